@@ -1,0 +1,9 @@
+find_package(benchmark REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source ${sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE anyrig_pipeline anyrig_sim benchmark::benchmark
+                                        opencv_calib3d opencv_features2d opencv_video)
+endforeach()

@@ -1,0 +1,21 @@
+# What `make build` and `make demo` need. environment-dev.yml adds tests, benchmarks and linters.
+name: anyrig
+channels:
+  - conda-forge
+dependencies:
+  - cxx-compiler
+  - python=3.12  # OpenCV pulls one in; this is the one the tools are checked with
+  - cmake
+  - ninja
+  - ccache
+  - eigen=3.4
+  - sophus=1!1.24
+  - libopencv=4.13=headless*
+  - ffmpeg=*=lgpl*
+  - libhwy=1.4
+  - tbb-devel
+  - embree=4.4
+  - libsqlite
+  - cli11
+  - yaml-cpp
+  - nlohmann_json

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "geometry/rig.hpp"
+#include "vision/image.hpp"
+
+namespace anyrig {
+
+struct RecordingOptions {
+  std::vector<std::filesystem::path> inputs;  // one dataset folder, or one video or image folder per camera
+  std::vector<std::filesystem::path> calibration;
+  std::optional<std::filesystem::path> depth;  // camera 0's depth images
+  std::optional<double> depth_units_per_m;
+  std::optional<double> fps;
+};
+
+struct StreamInfo {
+  int width = 0;
+  int height = 0;
+  int frames = 0;
+};
+
+// The images of all cameras, in order of time.
+class Recording {
+ public:
+  // Throws Error for input that cannot be understood.
+  explicit Recording(const RecordingOptions& options);
+  ~Recording();
+
+  const std::vector<StreamInfo>& streams() const;
+  // One camera per stream; empty without a calibration.
+  const std::optional<Rig>& rig() const;
+  bool has_depth() const;
+
+  // Empty at the end. Images with equal times come in order of camera.
+  std::optional<Image> next();
+
+  // What was skipped so far, and why.
+  std::vector<std::string> warnings() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace anyrig
