@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -61,7 +62,10 @@ class Lens {
   const Intrinsics& intrinsics() const { return intrinsics_; }
 
  private:
+  struct Model;
+
   Intrinsics intrinsics_;
+  std::shared_ptr<const Model> model_;  // immutable, so copies share it
 };
 
 }  // namespace anyrig
