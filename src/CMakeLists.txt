@@ -26,3 +26,5 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(anyrig ${cli_sources})
 target_link_libraries(anyrig PRIVATE anyrig_pipeline anyrig_sim CLI11::CLI11)
 target_compile_definitions(anyrig PRIVATE ANYRIG_VERSION="${PROJECT_VERSION}")
+# CLI11 takes far longer to optimise than to run.
+set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O1)

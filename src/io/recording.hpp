@@ -1,23 +1,15 @@
 #pragma once
 
-#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "geometry/rig.hpp"
+#include "io/recording_options.hpp"
 #include "vision/image.hpp"
 
 namespace anyrig {
-
-struct RecordingOptions {
-  std::vector<std::filesystem::path> inputs;  // one dataset folder, or one video or image folder per camera
-  std::vector<std::filesystem::path> calibration;
-  std::optional<std::filesystem::path> depth;  // camera 0's depth images
-  std::optional<double> depth_units_per_m;
-  std::optional<double> fps;
-};
 
 struct StreamInfo {
   int width = 0;

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+
+#include "geometry/types.hpp"
+
+namespace anyrig {
+
+struct ColouredPoint {
+  Vec3f position;
+  std::array<std::uint8_t, 3> rgb{};
+};
+
+// Binary, little-endian.
+void write_ply(const std::filesystem::path& path, std::span<const ColouredPoint> points);
+
+}  // namespace anyrig
