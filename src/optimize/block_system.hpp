@@ -22,6 +22,7 @@ class BlockSystem {
   ~BlockSystem();
 
   // `blocks` holds the `size` diagonal blocks, then one block per link. False if not positive definite.
+  // Only the lower triangle of a diagonal block is used.
   bool factorize(std::span<const Block> blocks);
 
   Eigen::VectorXd solve(const Eigen::VectorXd& right_side) const;
