@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include <opencv2/core/mat.hpp>
+
+namespace anyrig {
+
+// A view of grey pixels.
+struct Plane {
+  const std::uint8_t* data = nullptr;
+  int width = 0;
+  int height = 0;
+  int stride = 0;
+
+  const std::uint8_t* row(int y) const { return data + static_cast<std::ptrdiff_t>(y) * stride; }
+};
+
+// An image at successively halved sizes. Pixel (x, y) of level l lies at (x, y) * 2^l in level 0.
+class Pyramid {
+ public:
+  // Every level repeats its edge pixels this far outwards.
+  static constexpr int kBorder = 8;
+
+  // Takes 8-bit grey or BGR, and reuses its memory from one image to the next.
+  void build(const cv::Mat& image);
+
+  const Plane& operator[](int level) const { return planes_[level]; }
+  int top_level() const { return static_cast<int>(planes_.size()) - 1; }
+
+  Pyramid() = default;
+  Pyramid(Pyramid&&) = default;
+  Pyramid& operator=(Pyramid&&) = default;
+
+ private:
+  void allocate(int width, int height);
+
+  std::vector<Plane> planes_;
+  std::vector<std::uint8_t> storage_;
+  std::vector<std::uint16_t> column_sums_;
+};
+
+constexpr float scale_of(int level) { return static_cast<float>(1 << level); }
+
+}  // namespace anyrig
