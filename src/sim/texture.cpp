@@ -1,0 +1,157 @@
+#include "sim/texture.hpp"
+
+// Variants that would add compile time and no speed.
+#define HWY_DISABLED_TARGETS \
+  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_ALL_SVE)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "sim/texture.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace anyrig::sim::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr hn::ScalableTag<float> kFloat;
+constexpr hn::ScalableTag<std::int32_t> kInt;
+constexpr hn::ScalableTag<std::uint32_t> kBits;
+using Floats = hn::Vec<decltype(kFloat)>;
+using Bits = hn::Vec<decltype(kBits)>;
+
+HWY_INLINE Floats all(float value) { return hn::Set(kFloat, value); }
+
+HWY_INLINE Floats clamp(Floats x, float low, float high) { return hn::Clamp(x, all(low), all(high)); }
+
+// A quantity at the pixel's centre, and its change per pixel.
+struct Field {
+  Floats value, step_x, step_y;
+};
+
+HWY_INLINE Floats dot(const RayPoint& axis, const RayPoint* points) {
+  Floats x;
+  Floats y;
+  Floats z;
+  Floats w;
+  hn::LoadInterleaved4(kFloat, points->data(), x, y, z, w);
+  return all(axis[0]) * x + all(axis[1]) * y + all(axis[2]) * z + all(axis[3]) * w;
+}
+
+HWY_INLINE Field dot(const RayPoint& axis, const Footprints& footprints, int first) {
+  return {dot(axis, &footprints.centre[first]), dot(axis, &footprints.step_x[first]),
+          dot(axis, &footprints.step_y[first])};
+}
+
+HWY_INLINE Field quotient(const Field& top, const Field& bottom) {
+  const Floats inverse = all(1) / bottom.value;
+  const Floats value = top.value * inverse;
+  return {value, (top.step_x - value * bottom.step_x) * inverse,
+          (top.step_y - value * bottom.step_y) * inverse};
+}
+
+// What a pixel covers along one axis of a grid, in cells. Each axis has its own radius, so a straight edge is
+// blurred by one pixel however obliquely it is seen.
+struct Span {
+  Floats centre, radius;
+};
+
+HWY_INLINE Span span_along(const std::array<float, 2>& cells_per_m, const Field& u, const Field& v) {
+  const Floats a = all(cells_per_m[0]);
+  const Floats b = all(cells_per_m[1]);
+  const Floats step_x = a * u.step_x + b * v.step_x;
+  const Floats step_y = a * u.step_y + b * v.step_y;
+  return {a * u.value + b * v.value, hn::Sqrt(step_x * step_x + step_y * step_y + all(1e-12F))};
+}
+
+// The integral of a parabolic kernel from 0 to x, where x = 1 is its radius.
+HWY_INLINE Floats kernel_integral(Floats x) {
+  x = clamp(x, -1, 1);
+  return x * (all(0.75F) - all(0.25F) * x * x);
+}
+
+HWY_INLINE Bits hash(Bits seed, Floats index) {
+  Bits x = (seed ^ hn::BitCast(kBits, hn::ConvertTo(kInt, index))) * hn::Set(kBits, 0x9e3779b1);
+  x = (x ^ hn::ShiftRight<15>(x)) * hn::Set(kBits, 0x85ebca6b);
+  return x ^ hn::ShiftRight<16>(x);
+}
+
+// One of six numbers in [0, 1] that a hash holds.
+template <int kIndex>
+HWY_INLINE Floats draw(Bits bits) {
+  const Bits field = hn::ShiftRight<5 * kIndex>(bits) & hn::Set(kBits, 31);
+  return hn::ConvertTo(kFloat, hn::BitCast(kInt, field)) * all(1.0F / 31);
+}
+
+// The share of a pixel that lies between a rectangle's two edges. The position is relative to the cell.
+HWY_INLINE Floats coverage(const Layer& layer, Floats position, Floats inverse_radius, Floats low,
+                           Floats high) {
+  const Floats begin = all(layer.inset) + all(layer.jitter) * low;
+  const Floats end = all(1 - layer.inset) - all(layer.jitter) * high;
+  return kernel_integral((end - position) * inverse_radius) -
+         kernel_integral((begin - position) * inverse_radius);
+}
+
+// Adds up the rectangles of the two by two cells that a pixel can reach.
+HWY_INLINE Floats sum_rectangles(const Layer& layer, const Span& across, const Span& down) {
+  const Floats inverse_width = all(1) / across.radius;
+  const Floats inverse_height = all(1) / down.radius;
+  Floats sum = all(0);
+  Floats row = hn::Floor(down.centre - down.radius);
+  for (int i = 0; i < 2; ++i, row += all(1)) {
+    const Bits row_bits = hash(hn::Set(kBits, layer.seed), row);
+    const Floats x = across.centre + all(layer.stagger) * draw<0>(row_bits);
+    Floats column = hn::Floor(x - across.radius);
+    for (int j = 0; j < 2; ++j, column += all(1)) {
+      const Bits bits = hash(row_bits, column);
+      const Floats shade = all(layer.shade - layer.contrast) + all(2 * layer.contrast) * draw<4>(bits);
+      sum += hn::IfThenElseZero(draw<5>(bits) <= all(layer.density), shade) *
+             coverage(layer, x - column, inverse_width, draw<0>(bits), draw<1>(bits)) *
+             coverage(layer, down.centre - row, inverse_height, draw<2>(bits), draw<3>(bits));
+    }
+  }
+  return sum;
+}
+
+HWY_INLINE Floats shade_layer(const Layer& layer, const Field& u, const Field& v) {
+  const Span across = span_along(layer.columns_per_m, u, v);
+  const Span down = span_along(layer.rows_per_m, u, v);
+  const float mean_side = 1 - 2 * layer.inset - layer.jitter;
+  const Floats mean = all(layer.shade * layer.density * mean_side * mean_side);
+  // Cells of under two pixels would alias, so the layer fades to its mean before then.
+  const Floats detail = hn::Min((all(0.5F) - hn::Max(across.radius, down.radius)) * all(5), all(1));
+  const auto visible = detail > all(0);
+  if (hn::AllFalse(kFloat, visible)) return mean;
+  return mean + hn::IfThenElseZero(visible, detail * (sum_rectangles(layer, across, down) - mean));
+}
+
+void shade_lanes(const Texture& texture, const RayPoint& u_axis, const RayPoint& v_axis,
+                 const Footprints& footprints, float* greys) {
+  for (int first = 0; first < footprints.size; first += static_cast<int>(hn::Lanes(kFloat))) {
+    const Field inverse_range = dot({0, 0, 0, 1}, footprints, first);
+    const Field u = quotient(dot(u_axis, footprints, first), inverse_range);
+    const Field v = quotient(dot(v_axis, footprints, first), inverse_range);
+    Floats gain = all(1);
+    for (const Layer& layer : texture.layers) gain *= all(1) + shade_layer(layer, u, v);
+    hn::StoreU(gain * all(texture.brightness), kFloat, greys + first);
+  }
+}
+
+}  // namespace
+}  // namespace anyrig::sim::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace anyrig::sim {
+
+HWY_EXPORT(shade_lanes);
+
+std::array<float, Footprints::kCapacity> shade(const Texture& texture, const RayPoint& u, const RayPoint& v,
+                                               const Footprints& footprints) {
+  std::array<float, Footprints::kCapacity> greys{};
+  HWY_DYNAMIC_DISPATCH(shade_lanes)(texture, u, v, footprints, greys.data());
+  return greys;
+}
+
+}  // namespace anyrig::sim
+#endif

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "sim/mesh.hpp"
+#include "sim/simulation.hpp"
+
+namespace anyrig::sim {
+
+// Whatever moves, as it stands at a time since the start of camera 0's path through the scene.
+Mesh traffic_at(double time_s, const Trajectory& path, const SimulationOptions& options,
+                const Random& random);
+
+}  // namespace anyrig::sim
