@@ -67,7 +67,7 @@ void Ground::add_to(Mesh& mesh, const Random& random) const {
     const auto [surface, is_new] = surfaces.try_emplace({district, is_road});
     if (is_new) {
       Random local = random.fork(district.first).fork(district.second).fork(is_road ? 1 : 0);
-      const Texture texture = patchwork(local, 4, is_road ? 85 : 120);
+      const Texture texture = patchwork(local, 4, is_road ? 85 : 110);
       surface->second = mesh.add_surface({texture, quad[0], Point::UnitX(), Point::UnitZ()}, local);
     }
     mesh.add_quad(quad, surface->second);

@@ -22,13 +22,13 @@ constexpr int kLastRow = 7;
 constexpr double kCellM = 20.0 / kTwinColumn;
 
 void add_furniture(Mesh& mesh, const Box& box, Random& random) {
-  mesh.add_box(box, patchwork(random, 0.8, random.uniform(70, 170)), random);
+  mesh.add_box(box, patchwork(random, 0.8, random.uniform(60, 135)), random);
 }
 
 void add_floor_and_ceiling(Mesh& mesh, const Box& space, Random& random) {
   const double x = space.size.x() / 2;
   const double z = space.size.z() / 2;
-  for (const auto& [y, brightness] : {std::pair(0.0, 85.0), std::pair(-space.size.y(), 135.0)}) {
+  for (const auto& [y, brightness] : {std::pair(0.0, 85.0), std::pair(-space.size.y(), 115.0)}) {
     const Quad quad{space.to_scene({-x, y, -z}), space.to_scene({x, y, -z}), space.to_scene({x, y, z}),
                     space.to_scene({-x, y, z})};
     mesh.add_face(quad, patchwork(random, 1.6, brightness), random);
@@ -44,7 +44,7 @@ void add_wall(Mesh& mesh, Box space, int side, double deepest_m, Site& site, Ran
   const double z = space.size.z() / 2;
   const Quad wall{space.to_scene({-x, 0, z}), space.to_scene({x, 0, z}), space.to_scene({x, y, z}),
                   space.to_scene({-x, y, z})};
-  mesh.add_face(wall, patchwork(random, 1.6, 140), random);
+  mesh.add_face(wall, patchwork(random, 1.6, 115), random);
 
   for (int i = 0; i < static_cast<int>(space.size.x()); ++i) {
     const bool hangs = random.chance(0.4);

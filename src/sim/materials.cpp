@@ -26,7 +26,7 @@ Texture patchwork(Random& random, double largest_m, double brightness) {
   const double density = random.uniform(0.4, 0.8);
   const double contrast = random.uniform(0.35, 0.55);
 
-  Texture texture{.brightness = static_cast<float>(brightness) * draw(random, 0.75, 1.25)};
+  Texture texture{.brightness = static_cast<float>(brightness) * draw(random, 0.8, 1.2)};
   double cell_m = largest_m * random.uniform(0.8, 1.25);
   for (int scale = 0; scale < kScales; ++scale) {
     const double angle_rad = slant_rad + random.uniform(-scatter_rad, scatter_rad);
@@ -42,7 +42,7 @@ Texture patchwork(Random& random, double largest_m, double brightness) {
 }
 
 Texture facade(Random& random) {
-  Texture texture = patchwork(random, 5, 150);
+  Texture texture = patchwork(random, 5, 125);
   for (Layer& layer : texture.layers) layer.contrast *= 0.8F;
   texture.layers.push_back({.columns_per_m = {1 / draw(random, 1.6, 3.8), 0},
                             .rows_per_m = {0, 1 / draw(random, 2.5, 3.4)},

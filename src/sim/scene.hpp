@@ -17,7 +17,8 @@ struct Packet {
   explicit Packet(const Eigen::Vector3f& origin);
 
   // A direction of NaN hits nothing.
-  void aim(int i, const Eigen::Array4f& direction) {
+  void aim(int i, Eigen::Array4f direction) {
+    direction += 1e-9F;  // Embree's packets miss everything if a component is negative but almost zero
     rays.ray.dir_x[i] = direction.x();
     rays.ray.dir_y[i] = direction.y();
     rays.ray.dir_z[i] = direction.z();

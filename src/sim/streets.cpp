@@ -103,7 +103,7 @@ class Town {
   void add_car(std::size_t at, double right_m) {
     const Box body = beside(at, right_m, Point{1.8, draw(0.8, 1.1), draw(3.8, 5)}, 0.3);
     if (!site_.claim(body, 3.3)) return;
-    add(body, 1.5, draw(60, 190));
+    add(body, 1.5, draw(60, 145));
     add(on_top(body, Point{1.7, draw(0.5, 0.9), body.size.z() * 0.65}, {0.85, 0.7}), 1.5, 60);
   }
 
@@ -123,12 +123,12 @@ class Town {
     const Box sign = on_top(post, Point{draw(0.6, 1.4), draw(0.6, 1.2), 0.2});
     if (!site_.is_clear(sign, 2.5) || !site_.claim(post, 3.3)) return;
     add(post, 1, 70);
-    add(sign, 0.8, 170);
+    add(sign, 0.8, 140);
   }
 
   void add_crate(std::size_t at, double right_m) {
     const Box crate = beside(at, right_m, Point{draw(0.4, 1.5), draw(0.7, 2.4), draw(0.8, 5)}, 0.5);
-    if (site_.claim(crate, 3.5)) add(crate, 2, 130);
+    if (site_.claim(crate, 3.5)) add(crate, 2, 110);
   }
 
   std::vector<Point> line_;

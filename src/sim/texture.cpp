@@ -1,8 +1,8 @@
 #include "sim/texture.hpp"
 
-// Variants that would add compile time and no speed.
+// Variants that would add compile time and no speed, and vectors that cannot be struct members.
 #define HWY_DISABLED_TARGETS \
-  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_ALL_SVE)
+  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_ALL_SVE | HWY_RVV)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "sim/texture.cpp"
 #include <hwy/foreach_target.h>
@@ -71,44 +71,48 @@ HWY_INLINE Floats kernel_integral(Floats x) {
 }
 
 HWY_INLINE Bits hash(Bits seed, Floats index) {
-  Bits x = (seed ^ hn::BitCast(kBits, hn::ConvertTo(kInt, index))) * hn::Set(kBits, 0x9e3779b1);
-  x = (x ^ hn::ShiftRight<15>(x)) * hn::Set(kBits, 0x85ebca6b);
-  return x ^ hn::ShiftRight<16>(x);
+  const Bits x = (seed + hn::BitCast(kBits, hn::ConvertInRangeTo(kInt, index))) * hn::Set(kBits, 0x9e3779b1);
+  return (x ^ hn::ShiftRight<15>(x)) * hn::Set(kBits, 0x85ebca6b);
 }
 
-// One of six numbers in [0, 1] that a hash holds.
+// One of the six numbers that a hash holds, from `first` to `first + range`.
 template <int kIndex>
-HWY_INLINE Floats draw(Bits bits) {
-  const Bits field = hn::ShiftRight<5 * kIndex>(bits) & hn::Set(kBits, 31);
-  return hn::ConvertTo(kFloat, hn::BitCast(kInt, field)) * all(1.0F / 31);
+HWY_INLINE Floats draw(Bits bits, float first, float range) {
+  constexpr std::int32_t kMask = 31 << (26 - 5 * kIndex);
+  const Floats field = hn::ConvertTo(kFloat, hn::BitCast(kInt, bits) & hn::Set(kInt, kMask));
+  return hn::MulAdd(field, all(range * (1.0F / kMask)), all(first));
 }
 
-// The share of a pixel that lies between a rectangle's two edges. The position is relative to the cell.
-HWY_INLINE Floats coverage(const Layer& layer, Floats position, Floats inverse_radius, Floats low,
-                           Floats high) {
-  const Floats begin = all(layer.inset) + all(layer.jitter) * low;
-  const Floats end = all(1 - layer.inset) - all(layer.jitter) * high;
+// The share of a pixel that lies between two of a rectangle's edges. The position is relative to the cell.
+template <int kIndex>
+HWY_INLINE Floats coverage(const Layer& layer, Bits bits, Floats position, Floats inverse_radius) {
+  const Floats begin = draw<kIndex>(bits, layer.inset, layer.jitter);
+  const Floats end = draw<kIndex + 1>(bits, 1 - layer.inset, -layer.jitter);
   return kernel_integral((end - position) * inverse_radius) -
          kernel_integral((begin - position) * inverse_radius);
 }
 
-// Adds up the rectangles of the two by two cells that a pixel can reach.
+// Adds up the rectangles of the two by two cells that a pixel can reach. Most pixels reach only one.
 HWY_INLINE Floats sum_rectangles(const Layer& layer, const Span& across, const Span& down) {
   const Floats inverse_width = all(1) / across.radius;
   const Floats inverse_height = all(1) / down.radius;
   Floats sum = all(0);
   Floats row = hn::Floor(down.centre - down.radius);
-  for (int i = 0; i < 2; ++i, row += all(1)) {
+  for (int i = 0; i < 2; ++i) {
     const Bits row_bits = hash(hn::Set(kBits, layer.seed), row);
-    const Floats x = across.centre + all(layer.stagger) * draw<0>(row_bits);
+    const Floats x = across.centre + draw<0>(row_bits, 0, layer.stagger);
     Floats column = hn::Floor(x - across.radius);
-    for (int j = 0; j < 2; ++j, column += all(1)) {
+    for (int j = 0; j < 2; ++j) {
       const Bits bits = hash(row_bits, column);
-      const Floats shade = all(layer.shade - layer.contrast) + all(2 * layer.contrast) * draw<4>(bits);
-      sum += hn::IfThenElseZero(draw<5>(bits) <= all(layer.density), shade) *
-             coverage(layer, x - column, inverse_width, draw<0>(bits), draw<1>(bits)) *
-             coverage(layer, down.centre - row, inverse_height, draw<2>(bits), draw<3>(bits));
+      const Floats shade = draw<0>(bits, layer.shade - layer.contrast, 2 * layer.contrast);
+      sum += hn::IfThenElseZero(draw<1>(bits, 0, 1) <= all(layer.density), shade) *
+             coverage<2>(layer, bits, x - column, inverse_width) *
+             coverage<4>(layer, bits, down.centre - row, inverse_height);
+      column += all(1);
+      if (hn::AllFalse(kFloat, x + across.radius > column)) break;
     }
+    row += all(1);
+    if (hn::AllFalse(kFloat, down.centre + down.radius > row)) break;
   }
   return sum;
 }
@@ -127,13 +131,22 @@ HWY_INLINE Floats shade_layer(const Layer& layer, const Field& u, const Field& v
 
 void shade_lanes(const Texture& texture, const RayPoint& u_axis, const RayPoint& v_axis,
                  const Footprints& footprints, float* greys) {
-  for (int first = 0; first < footprints.size; first += static_cast<int>(hn::Lanes(kFloat))) {
-    const Field inverse_range = dot({0, 0, 0, 1}, footprints, first);
-    const Field u = quotient(dot(u_axis, footprints, first), inverse_range);
-    const Field v = quotient(dot(v_axis, footprints, first), inverse_range);
-    Floats gain = all(1);
-    for (const Layer& layer : texture.layers) gain *= all(1) + shade_layer(layer, u, v);
-    hn::StoreU(gain * all(texture.brightness), kFloat, greys + first);
+  constexpr int kLanes = hn::MaxLanes(kFloat);
+  constexpr int kVectors = Footprints::kCapacity / kLanes;
+  const int vectors = (footprints.size + kLanes - 1) / kLanes;
+  std::array<Field, kVectors> u;
+  std::array<Field, kVectors> v;
+  for (int i = 0; i < vectors; ++i) {
+    const Field inverse_range = dot({0, 0, 0, 1}, footprints, i * kLanes);
+    u[i] = quotient(dot(u_axis, footprints, i * kLanes), inverse_range);
+    v[i] = quotient(dot(v_axis, footprints, i * kLanes), inverse_range);
+    hn::StoreU(all(texture.brightness), kFloat, greys + i * kLanes);
+  }
+  for (const Layer layer : texture.layers) {
+    for (int i = 0; i < vectors; ++i) {
+      const Floats grey = hn::LoadU(kFloat, greys + i * kLanes);
+      hn::StoreU(hn::MulAdd(grey, shade_layer(layer, u[i], v[i]), grey), kFloat, greys + i * kLanes);
+    }
   }
 }
 

@@ -40,7 +40,7 @@ Mesh traffic_at(double time_s, const Trajectory& path, const SimulationOptions& 
   const auto add = [&](Box box, const Point& shift, Random look) {
     box.base = box.to_scene(shift);
     if (box.distance_to(camera) < sizes.lane_m / 3) return;
-    mesh.add_box(box, patchwork(look, box.size.y(), 150), look);
+    mesh.add_box(box, patchwork(look, box.size.y(), 120), look);
   };
 
   // Passers retrace the rig's path in the next lane, towards it or ahead of it.
