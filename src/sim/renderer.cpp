@@ -47,7 +47,7 @@ class TileRenderer {
   explicit TileRenderer(const View& view)
       : view_(view), packet_(view.origin.cast<float>()), canvas_(view.origin) {}
 
-  void render_band(int top, cv::Mat_<float>& image) {
+  [[gnu::flatten]] void render_band(int top, cv::Mat_<float>& image) {
     const int height = std::min(kTileSide, image.rows - top);
     for (int left = 0; left < image.cols; left += kTileSide) {
       const int width = std::min(kTileSide, image.cols - left);

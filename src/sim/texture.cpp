@@ -1,8 +1,10 @@
 #include "sim/texture.hpp"
 
-// Variants that would add compile time and no speed, and vectors that cannot be struct members.
-#define HWY_DISABLED_TARGETS \
-  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_ALL_SVE | HWY_RVV)
+#ifdef __aarch64__
+#undef HWY_DISABLED_TARGETS
+#define HWY_DISABLED_TARGETS HWY_ALL_SVE  // its vectors cannot be members of a struct
+#endif
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "sim/texture.cpp"
 #include <hwy/foreach_target.h>
