@@ -14,7 +14,7 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr int kMaxDistance = 64;
+constexpr int kMaxDistance = 72;
 constexpr double kMaxRatio = 0.8;
 constexpr int kHarmless = static_cast<int>(kMaxDistance / kMaxRatio) + 1;  // such a rival rejects no match
 
