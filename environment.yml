@@ -12,6 +12,8 @@ dependencies:
   - sophus=1!1.24
   - libopencv=4.13=headless*
   - ffmpeg=*=lgpl*
+  - libdeflate
+  - libjpeg-turbo=3
   - libhwy=1.4
   - tbb-devel
   - embree=4.4

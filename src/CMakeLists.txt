@@ -1,6 +1,7 @@
 # One library per folder, each depending only on those above it.
 function(anyrig_library folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "_module\\.cpp$")
   if(NOT sources)
     add_library(anyrig_${folder} INTERFACE)
     target_include_directories(anyrig_${folder} INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
@@ -19,8 +20,21 @@ anyrig_library(optimize anyrig_geometry hwy::hwy TBB::tbb)
 anyrig_library(map anyrig_vision anyrig_optimize SQLite3::SQLite3)
 anyrig_library(odometry anyrig_map)
 anyrig_library(atlas anyrig_map)
-anyrig_library(io anyrig_vision opencv_imgcodecs opencv_videoio yaml-cpp::yaml-cpp nlohmann_json::nlohmann_json)
+anyrig_library(io anyrig_vision opencv_imgcodecs libdeflate::libdeflate_shared libjpeg-turbo::turbojpeg
+               yaml-cpp::yaml-cpp nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 anyrig_library(pipeline anyrig_odometry anyrig_atlas anyrig_io)
+
+# Loaded only when an input is a video, from beside the program.
+add_library(anyrig_video MODULE io/video_module.cpp)
+target_include_directories(anyrig_video PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(anyrig_video PRIVATE opencv_core)
+foreach(name avcodec avformat avutil swscale)
+  find_library(${name}_LIBRARY ${name} REQUIRED)
+  find_path(${name}_INCLUDE_DIR lib${name}/${name}.h REQUIRED)
+  target_link_libraries(anyrig_video PRIVATE ${${name}_LIBRARY})
+  target_include_directories(anyrig_video SYSTEM PRIVATE ${${name}_INCLUDE_DIR})
+endforeach()
+add_dependencies(anyrig_io anyrig_video)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(anyrig ${cli_sources})

@@ -1,12 +1,110 @@
+#include <algorithm>
 #include <iostream>
+#include <numbers>
+
+#include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
+#include "io/calibration.hpp"
+#include "io/recording.hpp"
 #include "io/text.hpp"
 
 namespace anyrig {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// A recording may lack a calibration, and a calibration has no streams.
+struct Description {
+  std::string layout;
+  std::vector<StreamInfo> streams;
+  Rig rig;
+  bool has_depth = false;
+  std::vector<std::string> warnings;
+
+  std::size_t cameras() const { return std::max(streams.size(), rig.size()); }
+};
+
+Description describe(const RecordingOptions& options) {
+  if (std::ranges::all_of(options.inputs, is_calibration)) {
+    return {.layout = "calibration", .rig = read_calibration(options.inputs)};
+  }
+  const Recording recording(options);
+  return {recording.layout(), recording.streams(), recording.rig().value_or(Rig()), recording.has_depth(),
+          recording.warnings()};
+}
+
+double rate_hz(const StreamInfo& stream) { return 1 / to_seconds(stream.period_ns); }
+
+Json camera_json(const Description& description, std::size_t index) {
+  Json json;
+  for (const char* key : {"model", "width", "height", "fx", "fy", "cx", "cy", "coefficients", "cam_from_cam0",
+                          "frames", "rate_hz", "source"}) {
+    json[key] = nullptr;
+  }
+  if (!description.rig.empty()) {
+    const Intrinsics& lens = description.rig[index].lens.intrinsics();
+    json.update({{"model", name_of(lens.model)}, {"width", lens.width}, {"height", lens.height}});
+    json.update({{"fx", lens.fx}, {"fy", lens.fy}, {"cx", lens.cx}, {"cy", lens.cy}});
+    json["coefficients"] = lens.coefficients;
+    const Eigen::Matrix4d m = description.rig[index].rig_from_cam.inverse().matrix();
+    for (int r = 0; r < 4; ++r) json["cam_from_cam0"].push_back({m(r, 0), m(r, 1), m(r, 2), m(r, 3)});
+  }
+  if (!description.streams.empty()) {
+    const StreamInfo& stream = description.streams[index];
+    json.update({{"width", stream.width}, {"height", stream.height}, {"frames", stream.frames}});
+    if (stream.period_ns > 0) json["rate_hz"] = rate_hz(stream);
+    json["source"] = stream.source.string();
+  }
+  return json;
+}
+
+void print_json(const Description& description) {
+  Json json{
+      {"layout", description.layout}, {"depth", description.has_depth}, {"warnings", description.warnings}};
+  for (std::size_t i = 0; i < description.cameras(); ++i)
+    json["cameras"].push_back(camera_json(description, i));
+  std::cout << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+}
+
+void print_stream(const StreamInfo& stream) {
+  std::cout << "  images    " << stream.frames << " of " << size_text(stream.width, stream.height);
+  if (stream.period_ns > 0) std::cout << " at " << format_fixed(rate_hz(stream), 1) << " Hz";
+  std::cout << ", from " << stream.source.string() << '\n';
+}
+
+void print_lens(const Intrinsics& lens) {
+  std::cout << "  lens      " << name_of(lens.model) << ", " << size_text(lens.width, lens.height) << ", fx "
+            << lens.fx << " fy " << lens.fy << " cx " << lens.cx << " cy " << lens.cy;
+  if (!lens.coefficients.empty()) std::cout << ", coefficients";
+  for (const double coefficient : lens.coefficients) std::cout << ' ' << coefficient;
+  std::cout << '\n';
+}
+
+void print_mounting(const SE3& rig_from_cam) {
+  const auto metres = [&](int axis) { return format_fixed(rig_from_cam.translation()[axis], 3); };
+  std::cout << "  mounting  " << metres(0) << " m right, " << metres(1) << " m down and " << metres(2)
+            << " m ahead of camera 0, turned by "
+            << format_fixed(rig_from_cam.so3().log().norm() * 180 / std::numbers::pi, 1) << " degrees\n";
+}
+
+void print_text(const Description& description) {
+  std::cout << "Read as: " << description.layout << (description.has_depth ? ", with depth" : "")
+            << (description.rig.empty() ? ", not calibrated" : "") << '\n';
+  for (std::size_t i = 0; i < description.cameras(); ++i) {
+    std::cout << "Camera " << i << '\n';
+    if (!description.streams.empty()) print_stream(description.streams[i]);
+    if (description.rig.empty()) continue;
+    print_lens(description.rig[i].lens.intrinsics());
+    if (i > 0) print_mounting(description.rig[i].rig_from_cam);
+  }
+  for (const std::string& warning : description.warnings) std::cout << "Warning: " << warning << '\n';
+}
+
+}  // namespace
 
 void info_command(const InfoArguments& arguments) {
-  for (const auto& path : arguments.recording.inputs) std::cout << read_rows(path).size() << " rows\n";
+  (arguments.json ? print_json : print_text)(describe(arguments.recording));
 }
 
 }  // namespace anyrig

@@ -7,23 +7,21 @@
 
 #include "geometry/rig.hpp"
 #include "io/recording_options.hpp"
+#include "io/stream_info.hpp"
 #include "vision/image.hpp"
 
 namespace anyrig {
 
-struct StreamInfo {
-  int width = 0;
-  int height = 0;
-  int frames = 0;
-};
-
-// The images of all cameras, in order of time.
+// The images of all cameras, in order of time. Pixels are decoded only when asked for, or ahead of time on
+// spare TBB threads for a camera whose recent images were nearly all asked for.
 class Recording {
  public:
   // Throws Error for input that cannot be understood.
   explicit Recording(const RecordingOptions& options);
   ~Recording();
 
+  // What kind of input this is, such as "KITTI raw".
+  const std::string& layout() const;
   const std::vector<StreamInfo>& streams() const;
   // One camera per stream; empty without a calibration.
   const std::optional<Rig>& rig() const;

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include <opencv2/core/mat.hpp>
+
+#include "io/stream_info.hpp"
+
+namespace anyrig {
+
+struct Frame {
+  std::string name;                     // for messages
+  std::optional<std::int64_t> time_ns;  // empty for a frame that is lost altogether
+  std::function<cv::Mat()> decode;      // runs on any thread; empty pixels if they cannot be read
+  bool is_suspect = false;              // a cheap check suggests that decode() will fail
+};
+
+// One camera's frames, from a video or from image files.
+class FrameSource {
+ public:
+  virtual ~FrameSource() = default;
+  virtual const StreamInfo& info() const = 0;
+  // Empty at the end.
+  virtual std::optional<Frame> next() = 0;
+};
+
+}  // namespace anyrig

@@ -1,0 +1,63 @@
+#include "io/layouts/file_names.hpp"
+
+#include <algorithm>
+
+#include "io/text.hpp"
+
+namespace anyrig {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kDigits = "0123456789";
+constexpr std::size_t kTimeDigits = 19;
+
+bool is_digits(std::string_view text) {
+  return !text.empty() && text.find_first_not_of(kDigits) == std::string::npos;
+}
+
+// The lower-case stem, with `rewrite` applied to each run of digits.
+template <class Rewrite>
+std::string rewrite_numbers(const fs::path& path, Rewrite rewrite) {
+  std::string name = lower_case(path.stem().string());
+  for (std::size_t at = name.find_first_of(kDigits); at != std::string::npos;) {
+    const std::string number = name.substr(at, name.find_first_not_of(kDigits, at) - at);
+    const std::string replacement = rewrite(number);
+    name.replace(at, number.size(), replacement);
+    at = name.find_first_of(kDigits, at + replacement.size());
+  }
+  return name;
+}
+
+}  // namespace
+
+std::optional<std::int64_t> time_in_name(const fs::path& path) {
+  const std::string name = path.stem().string();
+  const std::size_t point = name.find('.');
+  if (point == std::string::npos) return name.size() == kTimeDigits ? parse_integer(name) : std::nullopt;
+  return is_digits(name.substr(0, point)) && is_digits(name.substr(point + 1)) ? parse_seconds_as_ns(name)
+                                                                               : std::nullopt;
+}
+
+std::optional<std::int64_t> number_in_name(const fs::path& path) {
+  std::string name = path.stem().string();
+  name.erase(name.find_last_of(kDigits) + 1);
+  return parse_integer(name.substr(name.find_last_not_of(kDigits) + 1));
+}
+
+std::string name_pattern(const fs::path& path) {
+  return time_in_name(path) ? "" : rewrite_numbers(path, [](const std::string&) { return "#"; });
+}
+
+void sort_naturally(std::vector<fs::path>& paths) {
+  const auto padded = [](const std::string& number) {
+    return std::string(kTimeDigits - std::min(number.size(), kTimeDigits), '0') + number;
+  };
+  std::vector<std::pair<std::string, fs::path>> keyed;
+  keyed.reserve(paths.size());
+  for (const fs::path& path : paths) keyed.emplace_back(rewrite_numbers(path, padded), path);
+  std::ranges::sort(keyed);
+  std::ranges::transform(keyed, paths.begin(), [](auto& entry) { return std::move(entry.second); });
+}
+
+}  // namespace anyrig

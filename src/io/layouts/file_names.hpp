@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+// What the names of image files say.
+namespace anyrig {
+
+// 19 digits of nanoseconds, or decimal seconds.
+std::optional<std::int64_t> time_in_name(const std::filesystem::path& path);
+
+// The last run of digits.
+std::optional<std::int64_t> number_in_name(const std::filesystem::path& path);
+
+// Equal for names that differ only in their numbers, letter case and extension.
+std::string name_pattern(const std::filesystem::path& path);
+
+// Puts frame2 before Frame10.
+void sort_naturally(std::vector<std::filesystem::path>& paths);
+
+}  // namespace anyrig
