@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "geometry/error.hpp"
+
 namespace anyrig {
 namespace {
 
@@ -20,6 +22,9 @@ CameraStream::CameraStream(int camera, std::unique_ptr<FrameSource> source, std:
       decoder_(&decoder),
       warnings_(std::move(warnings)) {
   fill();
+  if (ready_.empty())
+    throw Error(source_->info().source.string() +
+                " has no frame that can be decoded; check that it is whole");
 }
 
 std::optional<TimeNs> CameraStream::next_time_ns() const {

@@ -98,7 +98,8 @@ std::string format_ns_as_seconds(std::int64_t time_ns) {
 }
 
 std::string format_fixed(double value, int decimals) {
-  std::array<char, 400> text{};  // the largest double has 309 digits
+  if (std::abs(value) < 0.5 * std::pow(10, -decimals)) value = 0;  // not "-0.000"
+  std::array<char, 400> text{};                                    // the largest double has 309 digits
   return {text.data(),
           std::to_chars(text.begin(), text.end(), value, std::chars_format::fixed, decimals).ptr};
 }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <mutex>
 
 #include <opencv2/core.hpp>
 
@@ -82,22 +83,34 @@ int quarter_turns(const AVCodecParameters& stream) {
       std::lround(-av_display_rotation_get(reinterpret_cast<const std::int32_t*>(note->data)) / 90) & 3);
 }
 
-cv::Mat to_bgr(const AVFrame& picture, int turns) {
-  const int width = picture.width;
-  const int height = picture.height;
-  const std::unique_ptr<SwsContext, void (*)(SwsContext*)> converter(
-      sws_getContext(width, height, static_cast<AVPixelFormat>(picture.format), width, height,
-                     AV_PIX_FMT_BGR24, SWS_BILINEAR, nullptr, nullptr, nullptr),
-      sws_freeContext);
-  const Picture converted(av_frame_alloc());
-  if (!converter || sws_scale_frame(converter.get(), converted.get(), &picture) < 0) return {};
+// Makes upright BGR images, on any thread. FFmpeg's tables take longer to build than to use, so they are
+// kept.
+class Converter {
+ public:
+  explicit Converter(int turns) : turns_(turns) {}
 
-  const cv::Mat padded(height, width, CV_8UC3, converted->data[0], converted->linesize[0]);
-  if (turns == 0) return padded.clone();
-  cv::Mat upright;
-  cv::rotate(padded, upright, cv::ROTATE_90_CLOCKWISE + turns - 1);
-  return upright;
-}
+  cv::Mat operator()(const AVFrame& picture) {
+    const int width = picture.width;
+    const int height = picture.height;
+    const std::scoped_lock lock(mutex_);
+    scaler_.reset(sws_getCachedContext(scaler_.release(), width, height,
+                                       static_cast<AVPixelFormat>(picture.format), width, height,
+                                       AV_PIX_FMT_BGR24, SWS_BILINEAR, nullptr, nullptr, nullptr));
+    if (!scaler_ || sws_scale_frame(scaler_.get(), converted_.get(), &picture) < 0) return {};
+
+    const cv::Mat padded(height, width, CV_8UC3, converted_->data[0], converted_->linesize[0]);
+    if (turns_ == 0) return padded.clone();
+    cv::Mat upright;
+    cv::rotate(padded, upright, cv::ROTATE_90_CLOCKWISE + turns_ - 1);
+    return upright;
+  }
+
+ private:
+  int turns_;
+  std::mutex mutex_;
+  std::unique_ptr<SwsContext, void (*)(SwsContext*)> scaler_{nullptr, sws_freeContext};
+  Picture converted_{av_frame_alloc()};
+};
 
 class Video : public FrameSource {
  public:
@@ -119,10 +132,11 @@ class Video : public FrameSource {
     codec_->thread_count = std::min(threads, 4);  // each holds frames in memory
     check(avcodec_open2(codec_.get(), decoder, nullptr), path);
 
-    turns_ = quarter_turns(*stream.codecpar);
+    const int turns = quarter_turns(*stream.codecpar);
+    converter_ = std::make_shared<Converter>(turns);
     const AVRational rate = demuxer_.frame_rate();
-    info_ = {.width = turns_ % 2 == 0 ? stored_size_.width : stored_size_.height,
-             .height = turns_ % 2 == 0 ? stored_size_.height : stored_size_.width,
+    info_ = {.width = turns % 2 == 0 ? stored_size_.width : stored_size_.height,
+             .height = turns % 2 == 0 ? stored_size_.height : stored_size_.width,
              .frames = stream.nb_frames > 0 ? static_cast<int>(stream.nb_frames) : count_frames(path),
              .period_ns = rate.num > 0 ? av_rescale_q(1, av_inv_q(rate), kNanosecond) : 0,
              .source = path};
@@ -156,8 +170,8 @@ class Video : public FrameSource {
     const bool is_damaged = picture->decode_error_flags != 0 ||
                             (picture->flags & AV_FRAME_FLAG_CORRUPT) != 0 ||
                             cv::Size(picture->width, picture->height) != stored_size_;
-    const auto decode = [picture, is_damaged, turns = turns_] {
-      return is_damaged ? cv::Mat() : to_bgr(*picture, turns);
+    const auto decode = [picture, is_damaged, convert = converter_] {
+      return is_damaged ? cv::Mat() : (*convert)(*picture);
     };
     return {next_name(), time_ns, decode, is_damaged};
   }
@@ -165,7 +179,7 @@ class Video : public FrameSource {
   Demuxer demuxer_;
   Codec codec_;
   cv::Size stored_size_;
-  int turns_ = 0;
+  std::shared_ptr<Converter> converter_;
   StreamInfo info_;
   std::int64_t packets_ = 0;
   std::int64_t position_ = 0;

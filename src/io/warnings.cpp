@@ -26,7 +26,8 @@ std::vector<std::string> Warnings::lines() const {
       "skipped " + std::to_string(skipped_.size()) + (skipped_.size() == 1 ? " frame" : " frames");
   const char* separator = ": ";
   for (const auto& [reason, names] : names_by_reason) {
-    line += separator + std::to_string(names.size()) + " " + kWords.at(static_cast<std::size_t>(reason)) +
+    const std::string count = names_by_reason.size() > 1 ? std::to_string(names.size()) + " " : "";
+    line += separator + count + kWords.at(static_cast<std::size_t>(reason)) +
             (names.size() == 1 ? " (" : " (such as ") + names[0] + ")";
     separator = ", ";
   }

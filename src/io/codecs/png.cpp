@@ -60,15 +60,16 @@ bool inflate(const std::vector<Chunk>& chunks, cv::Mat& rows) {
                                     nullptr) == LIBDEFLATE_SUCCESS;
 }
 
-// The neighbour nearest to left + up - corner. Masks, since branches on image noise would be mispredicted.
+// The neighbour nearest to left + up - corner. Each pixel waits for the one to its left, so this form of it
+// has the shortest chain of operations, and masks for branches that image noise would mispredict.
 int paeth(int left, int up, int corner) {
   const auto select = [](bool condition, int a, int b) {
     return b ^ ((a ^ b) & -static_cast<int>(condition));
   };
-  const int left_gap = std::abs(up - corner);
-  const int up_gap = std::abs(left - corner);
-  const int corner_gap = std::abs(left + up - 2 * corner);
-  return select(left_gap <= std::min(up_gap, corner_gap), left, select(up_gap <= corner_gap, up, corner));
+  const int pivot = 3 * corner - up - left;
+  const int low = std::min(left, up);
+  const int high = std::max(left, up);
+  return select(pivot <= low, high, select(high <= pivot, low, corner));
 }
 
 // Keeps the first kBytes of each stored pixel, which drops alpha, and reverses them, which turns big-endian
