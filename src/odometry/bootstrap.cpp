@@ -1,0 +1,132 @@
+#include "odometry/bootstrap.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "geometry/relative_pose.hpp"
+#include "geometry/statistics.hpp"
+#include "geometry/tune.hpp"
+
+namespace anyrig {
+namespace {
+
+constexpr std::size_t kMinPairs = 40;
+
+// The tracks of one camera that a keyframe saw too.
+struct Pairs {
+  const LiveKeyframe* keyframe = nullptr;
+  const View* then = nullptr;
+  const View* now = nullptr;
+  std::vector<Vec3> first, second;
+};
+
+Pairs pairs_of(const LiveKeyframe& keyframe, const View& view, const CameraTracker& camera) {
+  std::unordered_map<const LiveLandmark*, Vec2f> pixels;
+  for (const Track& track : camera.tracks) pixels.emplace(track.landmark, track.alignment.placement.pixel);
+  Pairs pairs{&keyframe, nullptr, &view};
+  for (const Sighting& sighting : keyframe.sightings) {
+    const auto pixel = pixels.find(sighting.landmark);
+    if (keyframe.views[sighting.view].camera != view.camera || pixel == pixels.end()) continue;
+    if (const auto bearing = camera.eye.lens->unproject(pixel->second.cast<double>())) {
+      pairs.then = &keyframe.views[sighting.view];
+      pairs.first.push_back(sighting.ray.bearing());
+      pairs.second.push_back(*bearing);
+    }
+  }
+  return pairs;
+}
+
+// What is left of the flow after the best pure rotation. The epipolar geometry's own rotation is no guide, as it
+// trades against translation when there is little of either.
+double parallax_rad(const Pairs& pairs) {
+  SO3 turn;
+  std::vector<double> errors(pairs.first.size());
+  double width = 1;
+  for (int pass = 0; pass < 6; ++pass) {
+    Mat3 hessian = 1e-9 * Mat3::Identity();
+    Vec3 gradient = Vec3::Zero();
+    for (std::size_t i = 0; i < errors.size(); ++i) {
+      const Vec3 turned = turn * pairs.first[i];
+      errors[i] = (turned - pairs.second[i]).norm();
+      const double weight = CauchyLoss{width}.weight(errors[i] * errors[i]);
+      hessian += weight * (Mat3::Identity() - turned * turned.transpose());
+      gradient += weight * turned.cross(pairs.second[i]);
+    }
+    turn = SO3::exp(hessian.inverse() * gradient) * turn;
+    width = 2 * median(errors) + 1e-6;
+  }
+  return median(errors);
+}
+
+// The inverse distances from the first camera, for a baseline of 1.
+std::vector<double> triangulate(const Pairs& pairs, const RelativePose& motion) {
+  std::vector<double> inverse_distances;
+  for (std::size_t i = 0; i < pairs.first.size(); ++i) {
+    const Vec3 turned = pairs.second[i].cross(motion.second_from_first.so3() * pairs.first[i]);
+    const Vec3 moved = pairs.second[i].cross(motion.second_from_first.translation());
+    if (motion.inliers[i]) inverse_distances.push_back(-turned.dot(moved) / (moved.squaredNorm() + 1e-12));
+  }
+  return inverse_distances;
+}
+
+std::optional<SE3> solve_motion(const Pairs& pairs, const Lens& lens, double pixel_rad, double typical_inverse_distance) {
+  const double parallax = parallax_rad(pairs);
+  if (parallax < TUNE(PARALLAX, 3) * pixel_rad) return std::nullopt;
+  const std::vector<RelativePose> motions = estimate_relative_pose(pairs.first, pairs.second, pixel_rad);
+  if (TUNE(VERBOSE, 0) > 0) fprintf(stderr, "boot pairs %zu parallax %g motions %zu %d %d\n", pairs.first.size(), parallax / pixel_rad, motions.size(), motions.empty() ? 0 : motions[0].inlier_count, motions.size() < 2 ? 0 : motions[1].inlier_count);
+  if (motions.empty() || motions[0].inlier_count < 0.6 * static_cast<double>(pairs.first.size())) return std::nullopt;
+  // A plane allows two motions. More travel usually tells them apart, and if not, one has to be taken.
+  const bool ambiguous = motions.size() > 1 && motions[1].inlier_count > 0.95 * motions[0].inlier_count;
+  if (ambiguous && parallax < 10 * pixel_rad) return std::nullopt;
+  const double inverse_distance = median(triangulate(pairs, motions[0]));
+  if (!(inverse_distance > 0)) return std::nullopt;
+  return Similarity{SE3(), inverse_distance / typical_inverse_distance} * motions[0].second_from_first;
+}
+
+void triangulate_landmarks(const Rig& rig, const LiveKeyframe& keyframe, std::span<const CameraTracker> cameras,
+                           const Frame& frame, double typical_inverse_distance, double noise) {
+  std::unordered_map<const LiveLandmark*, const Sighting*> sightings;
+  for (const Sighting& sighting : keyframe.sightings) sightings.emplace(sighting.landmark, &sighting);
+  for (const View& view : frame.views) {
+    const Eye eye = frame.eye(view, rig);
+    for (const Track& track : cameras[view.camera].tracks) {
+      const auto sighting = sightings.find(track.landmark);
+      const auto ray = ray_of(cameras[view.camera].observe(0, track.alignment, noise), *eye.lens);
+      if (sighting == sightings.end() || !ray) continue;
+      LiveLandmark& landmark = *track.landmark;
+      const DistanceFit fit = fit_distance(*ray, eye.viewpoint, landmark.point, 3 * typical_inverse_distance);
+      landmark.point.inverse_distance = fit.inverse_distance;
+      landmark.inverse_distance_sigma = fit.sigma;
+    }
+  }
+}
+
+}  // namespace
+
+bool bootstrap(const Rig& rig, Window& window, std::span<const CameraTracker> cameras, Frame& frame,
+               double typical_inverse_distance, double noise) {
+  for (const View& view : frame.views) {
+    const CameraTracker& camera = cameras[view.camera];
+    Pairs pairs;
+    for (const LiveKeyframe& keyframe : window.keyframes()) {
+      pairs = pairs_of(keyframe, view, camera);
+      if (pairs.first.size() >= std::max(kMinPairs, camera.tracks.size() / 3)) break;
+    }
+    if (pairs.first.size() < kMinPairs) continue;
+    const Lens& lens = *camera.eye.lens;
+    const auto now_from_then = solve_motion(pairs, lens, scale_of(camera.base_level()) / lens.focal_px(), typical_inverse_distance);
+    if (!now_from_then) continue;
+
+    const LiveKeyframe& reference = *pairs.keyframe;
+    const SE3 rig_from_cam = Similarity{SE3(), frame.units_per_m} * rig[view.camera].rig_from_cam;
+    const SE3 motion = rig_from_cam * now_from_then->inverse() * rig_from_cam.inverse();
+    frame.odom_from_rig = reference.odom_from_rig * motion;
+    frame.velocity.head<3>() = motion.log().head<3>() / to_seconds(pairs.now->time_ns - pairs.then->time_ns);
+    triangulate_landmarks(rig, reference, cameras, frame, typical_inverse_distance, noise);
+    window.solve_keyframes_after(reference.id, frame.velocity);
+    return true;
+  }
+  return false;
+}
+
+}  // namespace anyrig

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "odometry/camera_tracker.hpp"
+
+namespace anyrig {
+
+// Follows tracks into the images that the cameras have loaded, and finds the rig's pose from them.
+class FrameTracker {
+ public:
+  // Only the frame's views that are listed in `views` take part. `previous` is the last frame that has a pose.
+  FrameTracker(const Rig& rig, std::span<CameraTracker> cameras, const Frame& previous, Frame& frame,
+               std::span<const int> views, double noise);
+
+  // On success the frame has its pose and velocity. `trust_pose` is false while no distance is known: a pose found
+  // without them may be wrong, so it may not overrule the images.
+  std::optional<PoseFit> track(bool trust_pose);
+
+  // Moves the cameras on to this frame, and returns the size of its errors relative to `noise`.
+  double commit();
+
+ private:
+  struct Attempt {
+    int view;
+    const Track* track;
+    std::optional<Track> followed;
+    PoseConstraint constraint;
+    float error = 0;
+  };
+
+  std::optional<PoseFit> track_from(const SE3& guess, int scout_stride, bool trust_pose);
+  template <typename Choice>
+  void follow(const Choice& chosen, int reach);
+  template <typename Choice>
+  PoseFit fit(const Choice& chosen, double initial_error);
+  void set_pose(const SE3& odom_from_rig);
+  double error_scale() const;
+
+  const Rig& rig_;
+  std::span<CameraTracker> cameras_;
+  const Frame& previous_;
+  Frame& frame_;
+  std::span<const int> views_;
+  double noise_;
+  std::vector<Attempt> attempts_;
+};
+
+}  // namespace anyrig

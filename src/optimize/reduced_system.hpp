@@ -1,0 +1,82 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "optimize/block_system.hpp"
+#include "optimize/bundle.hpp"
+
+namespace anyrig {
+
+// Which blocks of six variables a bundle has, and which of them meet in a point or a link.
+class BundleLayout {
+ public:
+  explicit BundleLayout(const Bundle& bundle);
+
+  std::span<const int> measurements_of(int point) const {
+    return std::span(by_point_).subspan(point_starts_[point], point_starts_[point + 1] - point_starts_[point]);
+  }
+
+  // A block's number, or -1 for what is fixed.
+  int pose_block(int pose) const { return pose_blocks_[pose]; }
+  int scale_block() const { return scale_block_; }
+
+  int block_count() const { return block_count_; }
+  const std::vector<std::pair<int, int>>& links() const { return links_; }
+
+  // Where block (row, column), with row >= column, is stored.
+  int slot(int row, int column) const {
+    return row == column ? row : slots_[row][column - first_columns_[row]];
+  }
+
+ private:
+  std::vector<int> by_point_, point_starts_, pose_blocks_;
+  int scale_block_ = -1;
+  int block_count_ = 0;
+  std::vector<std::pair<int, int>> links_;
+  std::vector<int> first_columns_;
+  std::vector<std::vector<int>> slots_;
+};
+
+// The normal equations that remain when the points are eliminated.
+struct ReducedSystem {
+  std::vector<Mat6> blocks;  // by slot
+  Eigen::VectorXd gradient;
+  double cost = 0;
+};
+
+// A point's own normal equations, for a step along `tangents` and in inverse distance.
+struct PointSystem {
+  Eigen::Matrix<double, 3, 2> tangents;
+  Mat3 hessian = Mat3::Zero();
+  Vec3 gradient = Vec3::Zero();
+  double cost = 0;
+
+  explicit PointSystem(const Bundle::Point& point);
+
+  // Returns the term's derivative by the step.
+  Vec3 add(const ErrorTerm& term, double weight) {
+    Vec3 jacobian;
+    jacobian << tangents.transpose() * term.by_sight, term.by_inverse_distance;
+    hessian.noalias() += (weight * jacobian) * jacobian.transpose();
+    gradient += (weight * term.value) * jacobian;
+    return jacobian;
+  }
+
+  Mat3 covariance() const;
+};
+
+// The robust weights of a measurement's bearing and range.
+struct RobustWeights {
+  float bearing = 1;
+  float range = 1;
+};
+
+// Linearises the bundle, and notes each measurement's error and weights and each point's sigma.
+ReducedSystem reduce(Bundle& bundle, const BundleLayout& layout, const CauchyLoss& loss,
+                     std::vector<RobustWeights>& weights);
+
+std::vector<Viewpoint> viewpoints_of(const Bundle& bundle);
+
+}  // namespace anyrig
