@@ -1,8 +1,10 @@
-# What tests, benchmarks and linters add to environment.yml.
+# What tests, benchmarks and linters add to environment.yml. Python tools are in requirements-dev.txt.
 name: anyrig
 channels:
   - conda-forge
 dependencies:
   - gtest
   - benchmark
-  - clang-tools
+  - clang-tools=22
+  - clang-22  # the built-in headers that clang-tidy needs
+  - pip

@@ -1,0 +1,56 @@
+# Each target installs what it needs into .env, and builds only what it needs.
+
+JOBS ?= $(shell nproc)
+ENV := $(shell realpath -m .env)
+NINJA := $(ENV)/bin/ninja -C build -j $(JOBS)
+DEMO := out/demo
+
+export PATH := $(ENV)/bin:$(PATH)
+# One compile cache serves every clone: paths are made relative, and equal compilers are told by version.
+export CCACHE_DIR ?= $(HOME)/.cache/anyrig/ccache
+export CCACHE_BASEDIR := $(CURDIR)
+export CCACHE_NOHASHDIR := 1
+export CCACHE_COMPILERCHECK := %compiler% --version
+
+CONFIGURE := $(ENV)/bin/cmake -S . -B build -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
+	-DCMAKE_PREFIX_PATH=$(ENV) -DCMAKE_CXX_COMPILER=$(ENV)/bin/g++ -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
+
+.PHONY: help build demo test lint format benchmark clean configure-dev
+.NOTPARALLEL:
+
+help: ## List these targets
+	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 12
+
+build: ## Build build/bin/anyrig
+	@tools/environment.sh
+	@test -f build/build.ninja || $(CONFIGURE)
+	@$(NINJA) anyrig
+
+demo: build ## Render a drive of a four-camera rig, run on it and score the result
+	build/bin/anyrig simulate --rig kitti-360 --length 100 -o $(DEMO)/recording --overwrite
+	build/bin/anyrig run $(DEMO)/recording -o $(DEMO)/run --overwrite
+	build/bin/anyrig eval $(DEMO)/run/trajectory.tum $(DEMO)/recording/truth.tum
+	@echo "The results are in $(DEMO)/run, and the images and their truth in $(DEMO)/recording."
+
+test: configure-dev ## Run the unit tests and the tests of the command
+	@$(NINJA)
+	$(ENV)/bin/ctest --test-dir build --parallel $(JOBS) --output-on-failure --no-tests=error --progress
+	$(ENV)/bin/pytest --quiet
+
+lint: configure-dev ## Check format, static analysis and types; FILES="..." picks files
+	$(ENV)/bin/python tools/lint.py --jobs $(JOBS) $(FILES)
+
+format: ## Format all C++ and Python
+	@tools/environment.sh dev
+	$(ENV)/bin/python tools/lint.py --format $(FILES)
+
+benchmark: configure-dev ## Time the kernels; FLAGS="..." goes to Google Benchmark
+	@$(NINJA) benchmarks/all
+	for name in $(basename $(notdir $(wildcard benchmarks/*_benchmark.cpp))); do build/bin/$$name $(FLAGS) || exit; done
+
+clean: ## Remove the build and the demo's output, but not the environment
+	rm -rf build $(DEMO)
+
+configure-dev:
+	@tools/environment.sh dev
+	@$(CONFIGURE) -DANYRIG_TESTS=ON

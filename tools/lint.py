@@ -1,0 +1,122 @@
+#!/usr/bin/env python3
+"""Checks C++ with clang-format and clang-tidy, and Python with ruff and mypy.
+
+clang-tidy is slow, so a pass is remembered, for all clones, until anything it depended on changes.
+"""
+
+import argparse
+import hashlib
+import json
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+TOOLS = (ROOT / ".env").resolve() / "bin"
+PASSES = Path.home() / ".cache/anyrig/clang-tidy"
+SETTINGS = [Path(".clang-tidy"), Path("environment.yml"), Path("environment-dev.yml")]
+
+
+def run(tool: str, *words: str | Path) -> bool:
+    """Runs a tool of the environment, and shows its output only if it fails."""
+    result = subprocess.run([TOOLS / tool, *words], capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        print(result.stdout + result.stderr, end="", flush=True)
+    return result.returncode == 0
+
+
+def project_files() -> list[Path]:
+    return sorted(
+        path for folder in ("src", "tests", "benchmarks", "tools") for path in Path(folder).rglob("*")
+    )
+
+
+@cache
+def direct_includes(file: Path) -> set[Path]:
+    names = re.findall(r'^\s*#\s*include "(.+?)"', file.read_text(), re.MULTILINE)
+    candidates = (folder / name for name in names for folder in (file.parent, Path("src"), Path("tests")))
+    return {Path(os.path.normpath(path)) for path in candidates if path.is_file()}
+
+
+def with_includes(source: Path) -> set[Path]:
+    found = {source}
+    while more := set().union(*map(direct_includes, found)) - found:
+        found |= more
+    return found
+
+
+def units_for(files: list[Path]) -> list[Path]:
+    """The translation units that cover these files: a header is checked through a source that includes it."""
+    units = [file for file in files if file.suffix == ".cpp"]
+    sources = [file for file in project_files() if file.suffix == ".cpp"]
+    for header in (file for file in files if file.suffix == ".hpp"):
+        if not any(header in with_includes(unit) for unit in units):
+            units.append(next((source for source in sources if header in with_includes(source)), header))
+    return units
+
+
+def fingerprint(unit: Path, context: str) -> str:
+    """Equal in any clone in which clang-tidy would see the same thing."""
+    digest = hashlib.sha256(context.replace(str(TOOLS.parent), ".env").replace(str(ROOT), ".").encode())
+    for file in SETTINGS + sorted(with_includes(unit)):
+        digest.update(f"{file}\0".encode() + file.read_bytes())
+    return digest.hexdigest()
+
+
+def tidy(files: list[Path], jobs: int) -> bool:
+    version = subprocess.check_output([TOOLS / "clang-tidy", "--version"], text=True)
+    database = json.loads(Path("build/compile_commands.json").read_text())
+    commands = {Path(entry["file"]).resolve(): entry["command"] for entry in database}
+    marks = {
+        unit: PASSES / fingerprint(unit, version + commands.get(ROOT / unit, "")) for unit in units_for(files)
+    }
+    stale = [unit for unit, mark in marks.items() if not mark.exists()]
+    print(f"clang-tidy: {len(stale)} to check, {len(marks) - len(stale)} unchanged", flush=True)
+
+    def check(unit: Path) -> bool:
+        passed = run("clang-tidy", "-p", "build", "--quiet", unit)
+        if passed:
+            marks[unit].touch()
+        return passed
+
+    PASSES.mkdir(parents=True, exist_ok=True)
+    with ThreadPoolExecutor(jobs) as pool:
+        return all(list(pool.map(check, stale)))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="*", type=Path, help="default: the whole project")
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--format", action="store_true", help="format the files instead of checking them")
+    arguments = parser.parse_args()
+    chosen = [file.resolve() for file in arguments.files]
+    for file in chosen:
+        if not (file.is_file() and file.is_relative_to(ROOT)):
+            parser.error(f"{file} is not a file of this project")
+
+    os.chdir(ROOT)
+    files = [file.relative_to(ROOT) for file in chosen] or project_files()
+    cpp = [file for file in files if file.suffix in (".cpp", ".hpp")]
+    python = [file for file in files if file.suffix == ".py"]
+    typed = [file for file in python if not file.is_relative_to("tests")]
+
+    if arguments.format:
+        results = [not cpp or run("clang-format", "-i", *cpp), not python or run("ruff", "format", *python)]
+    else:
+        results = [
+            not cpp or run("clang-format", "--dry-run", "--Werror", *cpp),
+            not python or run("ruff", "format", "--diff", *python),
+            not python or run("ruff", "check", *python),
+            not typed or run("mypy", *typed),
+            not cpp or tidy(cpp, arguments.jobs),
+        ]
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
