@@ -44,16 +44,74 @@ void add_info(CLI::App& app) {
 }
 
 // anyrig eval
+void add_eval(CLI::App& app) {
+  auto [command, arguments] = add_command(app, "eval", "Score a trajectory against the truth", eval_command);
+  command.add_option("estimate", arguments.estimate, "A TUM or KITTI trajectory")
+      ->type_name("FILE")
+      ->required();
+  command.add_option("truth", arguments.truth, "The true one")->type_name("FILE")->required();
+  command.add_flag("--scale", arguments.scale, "Fit a scale too, as one camera needs");
+  command.add_option("--max-gap", arguments.max_gap_s, "Seconds by which paired poses may differ [0.01]")
+      ->check(CLI::Range(0.0, 1e3));
+  command.add_flag("--json", arguments.json, "Print JSON");
+  auto* plot = command.add_option("--plot", arguments.plot, "Where the SVG goes [ESTIMATE_error.svg]");
+  command.add_flag("--no-plot", arguments.no_plot, "Write no plot")->excludes(plot->type_name("FILE"));
+}
 
 // anyrig simulate
+void add_simulated_faults(CLI::App& command, SimulateArguments& arguments) {
+  const auto add = [&](const char* flag, auto& value, const char* type, const char* help) {
+    return command.add_option(flag, value, help)->type_name(type)->delimiter(',')->group("FAULTS");
+  };
+  add("--phase", arguments.phases_s, "S,...", "When each camera first fires");
+  add("--clock-offset", arguments.clock_offsets_s, "S,...", "How far each camera's clock lags camera 0's");
+  add("--noise", arguments.noise_grey, "GREY", "Standard deviation of pixel noise");
+  add("--exposure", arguments.exposure_stops, "STOPS", "How far the exposure wanders and jumps");
+  add("--drop", arguments.dropped_share, "SHARE", "Share of images to leave out");
+  add("--traffic", arguments.traffic_per_s, "RATE", "Cars or people that pass per second");
+  add("--lorry", arguments.lorries_s, "S,...", "When a lorry crosses the view");
+  add("--cover", arguments.covers, "CAM,FROM_S,UNTIL_S", "Black out a camera");
+  add("--drift", arguments.drift_deg_per_sqrt_s, "DEG", "Random walk of the mounts, per root second");
+  add("--knock", arguments.knocks, "CAM,S,RX,RY,RZ", "Turn a camera suddenly, by degrees");
+}
+
+void add_simulate(CLI::App& app) {
+  auto [command, arguments] =
+      add_command(app, "simulate", "Render a recording with exact truth", simulate_command);
+  command.add_option("-o,--output", arguments.output, "The recording's folder")->type_name("DIR")->required();
+  command.add_flag("--overwrite", arguments.overwrite, "Replace an earlier recording");
+  command.add_option("--world", arguments.world)->check(CLI::IsMember({"streets", "room", "corridors"}));
+  command.add_option("--seed", arguments.seed, "Chooses the world, the path and the faults");
+  command.add_option("--rig", arguments.rig, "mono, stereo, kitti-360, ring, handheld, or a Kalibr camchain")
+      ->type_name("NAME|FILE");
+  command.add_option("--size", arguments.size, "Factor on the images' width and height")
+      ->check(CLI::Range(0.02, 8.0));
+  auto* path =
+      command.add_option("--path", arguments.path, "Camera 0's poses, TUM or KITTI")->type_name("FILE");
+  command.add_option("--layout", arguments.layout, "Build the world around this path instead")
+      ->type_name("FILE");
+  command.add_option("--length", arguments.length_m, "Metres to travel")->check(CLI::Range(0.01, 5e4));
+  command.add_flag("--loop", arguments.loop, "Drive around a block and over the start again")->excludes(path);
+  command.add_option("--fps", arguments.fps, "One frame rate, or one for each camera [10]")->delimiter(',');
+  auto* depth = command.add_flag("--depth", arguments.depth, "Also write camera 0's depth, in 16 bits");
+  command
+      .add_option("--depth-scale", arguments.depth_units_per_m, "Units per metre [256 in streets, else 1000]")
+      ->check(CLI::Range(1, 65535))
+      ->needs(depth);
+  command.add_option("--format", arguments.format)->check(CLI::IsMember({"png", "pgm"}));
+  command.add_option("--threads", arguments.threads, "[all cores]")->check(CLI::Range(1, 1024));
+  add_simulated_faults(command, arguments);
+}
 
 void add_commands(CLI::App& app) {
   // Making maps.
 
   // Looking at inputs and results.
   add_info(app);
+  add_eval(app);
 
   // Testing.
+  add_simulate(app);
 }
 
 void run_command_line(int argc, char** argv) {

@@ -1,8 +1,7 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
-#include <vector>
+#include <utility>
 
 #include "sim/mesh.hpp"
 
@@ -16,7 +15,7 @@ class Canvas {
   // Adds share times the surface's brightness to the pixel, by the time flush() returns.
   void paint(float& pixel, float share, const Surface& surface, const Eigen::Array4f& centre,
              const Eigen::Array4f& step_x, const Eigen::Array4f& step_y) {
-    Batch& batch = batches_[surface.texture.layers.front().seed % batches_.size()];
+    Batch& batch = batches_[surface.index % batches_.size()];
     if (batch.surface != &surface || batch.footprints.size == Footprints::kCapacity) {
       flush(batch);
       batch.surface = &surface;

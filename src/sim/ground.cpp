@@ -56,7 +56,7 @@ Point Ground::under(const Point& point) const {
 }
 
 void Ground::add_to(Mesh& mesh, const Random& random) const {
-  std::map<std::pair<Index, bool>, int> surfaces;
+  std::map<std::pair<Index, bool>, unsigned> surfaces;
   for (const auto& [index, node] : nodes_) {
     const auto [i, k] = index;
     if (!nodes_.contains({i + 1, k}) || !nodes_.contains({i + 1, k + 1}) || !nodes_.contains({i, k + 1}))

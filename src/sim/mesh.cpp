@@ -25,13 +25,13 @@ double Box::distance_to(const Point& point) const {
   return (from_centre.cwiseAbs() - size / 2).cwiseMax(0).norm();
 }
 
-int Mesh::add_surface(Surface surface, Random& random) {
+unsigned Mesh::add_surface(Surface surface, Random& random) {
   for (Layer& layer : surface.texture.layers) layer.seed = static_cast<std::uint32_t>(random.bits());
-  surfaces.push_back(std::move(surface));
-  return static_cast<int>(surfaces.size()) - 1;
+  surface.index = surfaces.size();
+  return surfaces.emplace_back(std::move(surface)).index;
 }
 
-void Mesh::add_quad(const Quad& quad, int surface) {
+void Mesh::add_quad(const Quad& quad, unsigned surface) {
   for (const Point& corner : quad) {
     const Eigen::Vector3f vertex = corner.cast<float>();
     vertices.push_back({vertex.x(), vertex.y(), vertex.z()});

@@ -20,6 +20,7 @@ struct Surface {
   Point origin;
   Point u_axis;
   Point v_axis;
+  unsigned index = 0;  // in its mesh
 };
 
 // An upright box. Its x axis is turned by the heading towards -z, as a camera's is when it turns right.
@@ -37,11 +38,11 @@ struct Box {
 struct Mesh {
   std::vector<Surface> surfaces;
   std::vector<std::array<float, 3>> vertices;  // four for each quad
-  std::vector<int> surface_of_quad;
+  std::vector<unsigned> surface_of_quad;
 
   // Gives the texture a pattern of its own, and returns the surface's index.
-  int add_surface(Surface surface, Random& random);
-  void add_quad(const Quad& quad, int surface);
+  unsigned add_surface(Surface surface, Random& random);
+  void add_quad(const Quad& quad, unsigned surface);
 
   // A flat, sunlit quad that carries its texture along: it looks the same wherever it is put.
   void add_face(const Quad& quad, const Texture& texture, Random& random);

@@ -148,7 +148,10 @@ class TileRenderer {
 Renderer::Renderer(const Lens& lens) : corner_bearings_(lens.height() + 1, lens.width() + 1) {
   tbb::parallel_for(0, corner_bearings_.rows, [&](int y) {
     for (int x = 0; x < corner_bearings_.cols; ++x) {
-      const Vec3f bearing = lens.unproject({x - 0.5, y - 0.5}).value_or(Vec3::Constant(NAN)).cast<float>();
+      // A hair inside the border, which is where a panorama ends.
+      const Vec2 corner(std::clamp(x - 0.5, -0.499, lens.width() - 0.501),
+                        std::clamp(y - 0.5, -0.499, lens.height() - 0.501));
+      const Vec3f bearing = lens.unproject(corner).value_or(Vec3::Constant(NAN)).cast<float>();
       corner_bearings_(y, x) = {bearing.x(), bearing.y(), bearing.z()};
     }
   });

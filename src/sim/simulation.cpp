@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <string>
-#include <tuple>
+#include <utility>
 
-#include "geometry/error.hpp"
+#include "geometry/upright.hpp"
 #include "sim/renderer.hpp"
 #include "sim/scene.hpp"
 #include "sim/sensor.hpp"
@@ -21,58 +20,11 @@ constexpr double kRadPerDeg = std::numbers::pi / 180;
 // Each use of chance has a sequence of its own, so that one option does not reshuffle the others.
 enum Stream : std::uint8_t { kWorld, kTraffic, kExposure, kNoise, kDrops, kDrift };
 
-void require(bool holds, const std::string& complaint) {
-  if (!holds) throw Error("cannot simulate: " + complaint);
-}
-
-void check_path(const Trajectory& path) {
-  constexpr double kLongestM = 1e5;
-  double length_m = 0;
-  for (std::size_t i = 0; i < path.size(); ++i) {
-    const std::string pose = "pose " + std::to_string(i + 1) + " of the path";
-    require(path[i].world_from_rig.params().allFinite(), pose + " is not finite; remove it");
-    if (i == 0) continue;
-    require(path[i].time_ns > path[i - 1].time_ns,
-            pose + " is no later than the one before; sort them by time");
-    length_m += (path[i].world_from_rig.translation() - path[i - 1].world_from_rig.translation()).norm();
-  }
-  require(length_m < kLongestM, "the path is over 100 km long; give a part of it, in metres");
-}
-
-SimulationOptions completed(SimulationOptions options) {
-  require(!options.rig.empty(), "the rig has no camera");
-  require(options.cameras.size() <= options.rig.size(),
-          "there are options for camera " + std::to_string(options.cameras.size() - 1) +
-              ", but the rig's last is camera " + std::to_string(options.rig.size() - 1));
-  require(options.dropped_share >= 0 && options.dropped_share < 1,
-          "the dropped share must be from 0 to below 1");
-  options.cameras.resize(options.rig.size());
-  for (const CameraOptions& camera : options.cameras) {
-    const double fps = camera.fps.value_or(options.fps);
-    require(fps >= 1e-3 && fps <= 1e4, "a frame rate must be from 0.001 to 10000 per second");
-    require(camera.phase_s >= 0, "a camera's phase must not be negative");
-  }
-  const CameraOptions& first = options.cameras.front();
-  require(first.clock_offset_s == 0 && first.drift_deg_per_sqrt_s == 0 && first.knocks.empty(),
-          "camera 0 defines the rig's clock and frame; give clock offsets, drift and knocks to the others");
-  if (options.path.empty()) options.path = built_in_path(options.world, std::nullopt, options.seed);
-  if (options.layout.empty()) options.layout = options.path;
-  check_path(options.path);
-  check_path(options.layout);
-  return options;
-}
-
 // Scenes have y down, and lie near the origin, where floats are precise. A path may use any axis for down.
 SE3 find_scene_from_world(const SimulationOptions& options) {
   if (options.world == World::kCorridors) return {};
-  Vec3 down = Vec3::Zero();
-  for (const TimedPose& pose : options.layout) down += pose.world_from_rig.so3() * Vec3::UnitY();
-  int axis = 0;
-  down.cwiseAbs().maxCoeff(&axis);
-  const double angle_rad = std::copysign(std::numbers::pi / 2, down[axis]);
-  const std::array<SO3, 3> upright{SO3::rotZ(angle_rad), SO3::rotX(std::numbers::pi / 2 - angle_rad),
-                                   SO3::rotX(-angle_rad)};
-  return SE3(upright[axis], Vec3::Zero()) * SE3::trans(-options.layout.front().world_from_rig.translation());
+  return SE3(find_upright_from_world(options.layout), Vec3::Zero()) *
+         SE3::trans(-options.layout.front().world_from_rig.translation());
 }
 
 Trajectory transformed(const SE3& scene_from_world, Trajectory path) {
@@ -126,12 +78,6 @@ std::vector<Shot> schedule(const SimulationOptions& options) {
 }
 
 }  // namespace
-
-Trajectory built_in_path(World world, std::optional<double> length_m, std::uint64_t seed) {
-  if (world == World::kRoom) return room_path(length_m.value_or(25), seed);
-  if (world == World::kCorridors) return corridors_path(length_m.value_or(100), seed);
-  return drive_path(length_m.value_or(100), seed);
-}
 
 struct Simulation::State {
   explicit State(SimulationOptions given)

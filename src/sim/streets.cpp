@@ -24,7 +24,7 @@ std::vector<Point> centre_line(const std::vector<Point>& route) {
     const bool has_heading = std::hypot(along.x(), along.z()) > kStepM / 2;
     return has_heading ? Point(along.normalized() * kStepM) : Point::Zero();
   };
-  const std::size_t span = std::min<std::size_t>(5, line.size() - 1);
+  const std::size_t span = std::min<std::size_t>(3, line.size() - 1);
   Point backwards = run_out(line.front(), line[span]);
   Point forwards = run_out(line.back(), line[line.size() - 1 - span]);
   if (backwards.isZero()) backwards.z() = -kStepM;

@@ -16,6 +16,8 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+constexpr int kReach = 3;  // cells along each axis, for a radius of up to one cell
+
 constexpr hn::ScalableTag<float> kFloat;
 constexpr hn::ScalableTag<std::int32_t> kInt;
 constexpr hn::ScalableTag<std::uint32_t> kBits;
@@ -94,17 +96,17 @@ HWY_INLINE Floats coverage(const Layer& layer, Bits bits, Floats position, Float
          kernel_integral((begin - position) * inverse_radius);
 }
 
-// Adds up the rectangles of the two by two cells that a pixel can reach. Most pixels reach only one.
+// Adds up the rectangles of the cells that a pixel reaches. Most pixels reach only one.
 HWY_INLINE Floats sum_rectangles(const Layer& layer, const Span& across, const Span& down) {
   const Floats inverse_width = all(1) / across.radius;
   const Floats inverse_height = all(1) / down.radius;
   Floats sum = all(0);
   Floats row = hn::Floor(down.centre - down.radius);
-  for (int i = 0; i < 2; ++i) {
+  for (int i = 0; i < kReach; ++i) {
     const Bits row_bits = hash(hn::Set(kBits, layer.seed), row);
     const Floats x = across.centre + draw<0>(row_bits, 0, layer.stagger);
     Floats column = hn::Floor(x - across.radius);
-    for (int j = 0; j < 2; ++j) {
+    for (int j = 0; j < kReach; ++j) {
       const Bits bits = hash(row_bits, column);
       const Floats shade = draw<0>(bits, layer.shade - layer.contrast, 2 * layer.contrast);
       sum += hn::IfThenElseZero(draw<1>(bits, 0, 1) <= all(layer.density), shade) *
@@ -124,8 +126,8 @@ HWY_INLINE Floats shade_layer(const Layer& layer, const Field& u, const Field& v
   const Span down = span_along(layer.rows_per_m, u, v);
   const float mean_side = 1 - 2 * layer.inset - layer.jitter;
   const Floats mean = all(layer.shade * layer.density * mean_side * mean_side);
-  // Cells of under two pixels would alias, so the layer fades to its mean before then.
-  const Floats detail = hn::Min((all(0.5F) - hn::Max(across.radius, down.radius)) * all(5), all(1));
+  // Cells smaller than a pixel are too many to add up, and mostly cancel: the layer fades to its mean.
+  const Floats detail = hn::Min((all(1) - hn::Max(across.radius, down.radius)) * all(3), all(1));
   const auto visible = detail > all(0);
   if (hn::AllFalse(kFloat, visible)) return mean;
   return mean + hn::IfThenElseZero(visible, detail * (sum_rectangles(layer, across, down) - mean));

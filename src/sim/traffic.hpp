@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/mesh.hpp"
-#include "sim/simulation.hpp"
+#include "sim/options.hpp"
 
 namespace anyrig::sim {
 
