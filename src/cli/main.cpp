@@ -80,9 +80,10 @@ void add_simulate(CLI::App& app) {
       add_command(app, "simulate", "Render a recording with exact truth", simulate_command);
   command.add_option("-o,--output", arguments.output, "The recording's folder")->type_name("DIR")->required();
   command.add_flag("--overwrite", arguments.overwrite, "Replace an earlier recording");
-  command.add_option("--world", arguments.world)->check(CLI::IsMember({"streets", "room", "corridors"}));
+  command.add_option("--world", arguments.world, "[streets]")
+      ->check(CLI::IsMember({"streets", "room", "corridors"}));
   command.add_option("--seed", arguments.seed, "Chooses the world, the path and the faults");
-  command.add_option("--rig", arguments.rig, "mono, stereo, kitti-360, ring, handheld, or a Kalibr camchain")
+  command.add_option("--rig", arguments.rig, "mono, stereo, kitti-360, ring, handheld, or a calibration")
       ->type_name("NAME|FILE");
   command.add_option("--size", arguments.size, "Factor on the images' width and height")
       ->check(CLI::Range(0.02, 8.0));
@@ -98,7 +99,7 @@ void add_simulate(CLI::App& app) {
       .add_option("--depth-scale", arguments.depth_units_per_m, "Units per metre [256 in streets, else 1000]")
       ->check(CLI::Range(1, 65535))
       ->needs(depth);
-  command.add_option("--format", arguments.format)->check(CLI::IsMember({"png", "pgm"}));
+  command.add_option("--format", arguments.format, "[png]")->check(CLI::IsMember({"png", "pgm"}));
   command.add_option("--threads", arguments.threads, "[all cores]")->check(CLI::Range(1, 1024));
   add_simulated_faults(command, arguments);
 }

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "geometry/error.hpp"
-#include "io/kalibr.hpp"
+#include "io/calibration.hpp"
 #include "io/tum.hpp"
 
 namespace anyrig {
@@ -19,7 +19,9 @@ Rig choose_rig(const SimulateArguments& arguments, sim::World world) {
   const std::string name = arguments.rig.value_or(world == sim::World::kStreets ? "kitti-360" : "handheld");
   const bool is_file =
       std::filesystem::is_regular_file(name) || name.find_first_of("./") != std::string::npos;
-  return sim::resized(is_file ? read_kalibr(name) : sim::named_rig(name), arguments.size);
+  return sim::resized(
+      is_file ? read_calibration(std::array{std::filesystem::path(name)}) : sim::named_rig(name),
+      arguments.size);
 }
 
 Trajectory first_part(Trajectory path, double length_m) {
@@ -36,6 +38,7 @@ void choose_path(const SimulateArguments& arguments, sim::SimulationOptions& opt
   if ((arguments.path || arguments.layout) && options.world == sim::World::kCorridors) {
     throw Error("the corridors are fixed and have their own path; leave out --path and --layout");
   }
+  if (!(arguments.length_m.value_or(1) > 0)) throw Error("--length must be a positive number of metres");
   if (arguments.path) {
     options.layout = read_trajectory(*arguments.path);
     options.path = first_part(options.layout, arguments.length_m.value_or(INFINITY));

@@ -77,7 +77,7 @@ Vec3 along(const std::vector<Vec3>& corners, double distance_m) {
 // Adds poses until the path is long enough or there are no more.
 Trajectory travel(double length_m, const std::function<std::optional<SE3>(double)>& pose_at_time) {
   Trajectory path;
-  for (double travelled_m = 0; travelled_m < length_m;) {
+  for (double travelled_m = 0; path.empty() || travelled_m < length_m;) {
     const double time_s = static_cast<double>(path.size()) * kSampleS;
     const std::optional<SE3> pose = pose_at_time(time_s);
     if (!pose) break;

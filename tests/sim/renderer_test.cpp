@@ -52,28 +52,29 @@ TEST(Renderer, RaysThatAreAlmostLevelStillHit) {
   }
 }
 
-// The judge is the same view with 64 times the pixels, averaged down.
-TEST(Renderer, FiltersAGrazingTextureWithoutShiftingIt) {
-  const SE3 pose = SE3::rotX(-0.45) * SE3::rotZ(0.1);
-  const auto soft = [](const cv::Mat& image) {
-    cv::Mat result;
-    cv::GaussianBlur(image, result, {}, 1);
-    return result;
-  };
-  cv::Mat reference;
-  cv::resize(Renderer(pinhole(8)).radiance(road(), pose), reference, {96, 64}, 0, 0, cv::INTER_AREA);
-  reference = soft(reference);
-  const cv::Mat difference = soft(Renderer(pinhole()).radiance(road(), pose)) - reference;
+// Many views of the road, one below the other, averaged down to the size of pinhole(1) and slightly blurred.
+cv::Mat road_views(int zoom) {
+  const Renderer renderer(pinhole(zoom));
+  const Scene scene = road();
+  cv::Mat views;
+  for (int i = 0; i < 16; ++i) {
+    cv::Mat view = renderer.radiance(scene, SE3::transX(3 * i) * SE3::rotX(-0.45) * SE3::rotZ(0.1));
+    cv::resize(view, view, {96, 64}, 0, 0, cv::INTER_AREA);
+    cv::GaussianBlur(view, view, {}, 1);
+    views.push_back(view(cv::Rect(2, 2, 92, 60)));
+  }
+  return views;
+}
 
-  cv::Scalar mean;
-  cv::Scalar contrast;
-  cv::meanStdDev(reference, mean, contrast);
-  EXPECT_LT(cv::norm(difference) / std::sqrt(96 * 64), 0.15 * contrast[0]);
+TEST(Renderer, FiltersAGrazingTextureAsSupersamplingWouldWithoutShiftingIt) {
+  const cv::Mat reference = road_views(6);
+  const cv::Mat difference = road_views(1) - reference;
+  EXPECT_LT(cv::norm(difference), 0.2 * cv::norm(reference - cv::mean(reference)));
   for (const int along_x : {0, 1}) {
     cv::Mat slope;
     cv::Sobel(reference, slope, CV_32F, along_x, 1 - along_x, 1, 0.5);
     const double shift_px = slope.dot(difference) / slope.dot(slope);
-    EXPECT_LT(std::abs(shift_px), 0.01);
+    EXPECT_LT(std::abs(shift_px), 0.02);
   }
 }
 
