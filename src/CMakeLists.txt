@@ -18,7 +18,8 @@ anyrig_library(vision anyrig_geometry opencv_core opencv_imgproc hwy::hwy TBB::t
 anyrig_library(sim anyrig_vision embree)
 anyrig_library(optimize anyrig_geometry hwy::hwy TBB::tbb)
 anyrig_library(map anyrig_vision anyrig_optimize SQLite3::SQLite3)
-anyrig_library(odometry anyrig_map)
+anyrig_library(calibration anyrig_vision)
+anyrig_library(odometry anyrig_map anyrig_calibration)
 anyrig_library(atlas anyrig_map)
 anyrig_library(io anyrig_vision opencv_imgcodecs libdeflate::libdeflate_shared libjpeg-turbo::turbojpeg
                yaml-cpp::yaml-cpp nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
