@@ -32,7 +32,7 @@ class InFolder : public testing::Test {
 
 // Whether `action` throws an Error whose message holds all the phrases.
 template <class Action>
-testing::AssertionResult refuses(Action action, std::initializer_list<std::string_view> phrases) {
+testing::AssertionResult refuses(const Action& action, std::initializer_list<std::string_view> phrases) {
   try {
     action();
   } catch (const Error& error) {
