@@ -5,10 +5,9 @@
 #include <cmath>
 
 // Tiles are arrays of vectors, which instruction sets with vectors of unknown size do not allow.
-// The other sets left out add nothing to these kernels but compile time.
-#ifndef HWY_DISABLED_TARGETS
-#define HWY_DISABLED_TARGETS \
-  (HWY_ALL_SVE | HWY_RVV | HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2)
+#if defined(__aarch64__) || defined(__riscv)
+#undef HWY_DISABLED_TARGETS
+#define HWY_DISABLED_TARGETS (HWY_ALL_SVE | HWY_RVV)
 #endif
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "optimize/panel_kernels.cpp"
