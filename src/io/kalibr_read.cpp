@@ -178,6 +178,8 @@ Rig read_rig(const std::vector<Section>& cameras) {
 
 Rig read_kalibr(const fs::path& path) {
   const Section file = load(path);
+  if (!file.has("cam0"))
+    throw Error(path.string() + " has no cam0, so it is not a Kalibr camchain; convert it to one");
   std::vector<Section> cameras{file.section("cam0")};
   while (cameras.size() < file.count_cameras()) {
     cameras.push_back(file.section("cam" + std::to_string(cameras.size())));

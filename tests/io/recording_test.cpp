@@ -57,6 +57,12 @@ TEST_F(Folders, SeparateCountersPairInOrderOnlyIfTheCountsAgree) {
   EXPECT_TRUE(refused({.inputs = {folder / "a", folder / "c"}}, {"3 and 2 images"}));
 }
 
+TEST_F(Folders, TwoCamerasInOneFolderAreNoticed) {
+  for (const char* name : {"a/I1_0.png", "a/I1_1.png", "a/I2_0.png", "a/I2_1.png"}) image(name, 0);
+  EXPECT_THAT(Recording({.inputs = {folder / "a"}, .fps = 10}).warnings(),
+              ElementsAre(HasSubstr("I2_0.png")));
+}
+
 TEST_F(Folders, BadFramesAreEmptyAndShareOneWarning) {
   write("a/0.0.png", "");
   image("a/0.1.png", 1);

@@ -81,6 +81,19 @@ Numbers frame_numbers(const Footage& footage) {
   return numbers;
 }
 
+// Read as one camera, left_1 ... left_9, right_1 ... right_9 would play the recording twice.
+void check_one_camera(const Footage& footage, Warnings& warnings) {
+  const std::vector<FrameFile>& files = footage.files;
+  const std::size_t half = files.size() / 2;
+  if (half < 2 || files.size() % 2 != 0) return;
+  for (std::size_t i = 0; i < half; ++i) {
+    const std::optional<std::int64_t> number = number_in_name(files[i].path);
+    if (!number || number != number_in_name(files[half + i].path)) return;
+  }
+  warnings.add("the frame numbers start over at " + files[half].path.string() +
+               "; if these are two cameras, give each a folder of its own");
+}
+
 // Whether two folders count the same frames, rather than each having a counter of its own.
 bool share_a_counter(const Numbers& a, const Numbers& b) {
   if (a.empty() || b.empty()) return false;
@@ -103,6 +116,7 @@ Footage footage_in_folder(const fs::path& folder, Warnings& warnings) {
     footage.files.push_back({time_ns.value_or(0), std::move(image)});
   }
   if (footage.has_times) std::ranges::stable_sort(footage.files, {}, &FrameFile::time_ns);
+  if (!footage.has_times) check_one_camera(footage, warnings);
   return footage;
 }
 
