@@ -51,8 +51,11 @@ class TileRenderer {
     const int height = std::min(kTileSide, image.rows - top);
     for (int left = 0; left < image.cols; left += kTileSide) {
       const int width = std::min(kTileSide, image.cols - left);
+      for (int y = 0; y < kTileCorners; ++y) {
+        for (int x = 0; x < kTileCorners; ++x) points_[y][x] = view_.corner_direction(left + x, top + y);
+      }
       for (int y = 0; y <= height; y += kPacketSide) {
-        for (int x = 0; x <= width; x += kPacketSide) trace_corners(left, top, x, y);
+        for (int x = 0; x <= width; x += kPacketSide) trace_corners(x, y);
       }
       for (int y = 0; y < height; ++y) {
         for (int x = 0; x < width; ++x) paint_pixel(x, y, image(top + y, left + x));
@@ -65,12 +68,9 @@ class TileRenderer {
   template <typename T>
   using Grid = std::array<std::array<T, kTileCorners>, kTileCorners>;
 
-  void trace_corners(int left, int top, int first_x, int first_y) {
+  void trace_corners(int first_x, int first_y) {
     for (int i = 0; i < Packet::kSize; ++i) {
-      const int x = first_x + i % kPacketSide;
-      const int y = first_y + i / kPacketSide;
-      points_[y][x] = view_.corner_direction(left + x, top + y);
-      packet_.aim(i, points_[y][x]);
+      packet_.aim(i, points_[first_y + i / kPacketSide][first_x + i % kPacketSide]);
     }
     view_.scene.trace(packet_);
     for (int i = 0; i < Packet::kSize; ++i) {
