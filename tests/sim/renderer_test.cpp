@@ -29,7 +29,8 @@ Scene road() {
 
 TEST(Renderer, PutsSilhouettesWithinAThirtiethOfAPixel) {
   const Renderer renderer(pinhole());
-  for (double edge_px = 40; edge_px < 41; edge_px += 0.13) {
+  for (int step = 0; step < 8; ++step) {
+    const double edge_px = 40 + 0.13 * step;
     const double x = (edge_px - 47.5) / 100;
     const Scene wall =
         scene_of({Point(-9, 9, 1), Point(x, 9, 1), Point(x, -9, 1), Point(-9, -9, 1)}, {.brightness = 0});
