@@ -30,7 +30,9 @@ def drive(times_s, error=0.0, scale=1.0):
     random = np.random.default_rng(1)
     positions = np.c_[80 * np.sin(times_s / 15), 3 * np.sin(times_s / 7), 9 * times_s]
     positions += error * random.normal(0, 0.05, positions.shape).cumsum(0)
-    turns = np.outer(np.cos(times_s / 15), [0, 0.5, 0]) + error * random.normal(0, 3e-4, positions.shape).cumsum(0)
+    turns = np.outer(np.cos(times_s / 15), [0, 0.5, 0]) + error * random.normal(
+        0, 3e-4, positions.shape
+    ).cumsum(0)
     frame = Rotation.from_rotvec(error * np.array([0.3, -1.0, 2.0]))
     return scale * frame.apply(positions) + 40 * error, frame * Rotation.from_rotvec(turns)
 
@@ -51,7 +53,12 @@ def evo_ate(estimate, truth, with_scale):
     scale = estimate.align(truth, correct_scale=with_scale)[2]
     ape = metrics.APE(metrics.PoseRelation.translation_part)
     ape.process_data((truth, estimate))
-    return {"ate_m": np.sqrt(np.mean(ape.error**2)), "max_error_m": ape.error.max(), "scale": scale, "pairs": truth.num_poses}
+    return {
+        "ate_m": np.sqrt(np.mean(ape.error**2)),
+        "max_error_m": ape.error.max(),
+        "scale": scale,
+        "pairs": truth.num_poses,
+    }
 
 
 def evo_drift(estimate, truth):
@@ -76,11 +83,15 @@ def assert_agrees(found, estimate, truth, with_scale):
 @pytest.mark.parametrize("with_scale", [False, True])
 @pytest.mark.parametrize("estimate_hz, truth_hz", [(10, 37), (37, 10)])
 def test_tum_files_agree_with_evo(tmp_path, with_scale, estimate_hz, truth_hz):
-    estimate = write_tum(tmp_path / "estimate.tum", np.arange(2.0031, 95, 1 / estimate_hz), error=1, scale=0.97)
+    estimate = write_tum(
+        tmp_path / "estimate.tum", np.arange(2.0031, 95, 1 / estimate_hz), error=1, scale=0.97
+    )
     truth = write_tum(tmp_path / "truth.tum", np.arange(0, 100, 1 / truth_hz))
     found = scores(estimate, truth, *["--scale"] * with_scale)
 
-    whole_truth, whole_estimate = (file_interface.read_tum_trajectory_file(path) for path in (truth, estimate))
+    whole_truth, whole_estimate = (
+        file_interface.read_tum_trajectory_file(path) for path in (truth, estimate)
+    )
     paired_truth, paired_estimate = sync.associate_trajectories(whole_truth, whole_estimate)
     assert_agrees(found, paired_estimate, paired_truth, with_scale)
     assert found["truth_paired_pct"] == pytest.approx(100 * paired_truth.num_poses / whole_truth.num_poses)
@@ -100,7 +111,9 @@ def test_kitti_truth_is_paired_by_row_or_not_at_all(tmp_path):
 
 
 def test_different_clocks_are_named(tmp_path):
-    result = run_eval(write_tum(tmp_path / "a.tum", np.arange(9.0)), write_tum(tmp_path / "b.tum", np.arange(9) + 0.5))
+    result = run_eval(
+        write_tum(tmp_path / "a.tum", np.arange(9.0)), write_tum(tmp_path / "b.tum", np.arange(9) + 0.5)
+    )
     assert result.returncode == 1 and "a.tum" in result.stderr and "--max-gap" in result.stderr
 
 

@@ -36,7 +36,16 @@ def test_a_recording_has_its_truth_and_depth(tmp_path):
 
 def test_its_rig_and_truth_render_it_again_on_any_thread_count(tmp_path):
     simulate(tmp_path / "a", *SMALL)
-    given = ["--rig", tmp_path / "a/rig.yaml", "--path", tmp_path / "a/truth.tum", "--noise", "2", "--traffic", "1"]
+    given = [
+        "--rig",
+        tmp_path / "a/rig.yaml",
+        "--path",
+        tmp_path / "a/truth.tum",
+        "--noise",
+        "2",
+        "--traffic",
+        "1",
+    ]
     for threads in "15":
         simulate(tmp_path / threads, *given, "--format", "pgm", "--threads", threads)
     assert contents(tmp_path / "1") == contents(tmp_path / "5")
@@ -70,7 +79,12 @@ def test_recordings_are_never_mixed(tmp_path):
 
 @pytest.mark.parametrize(
     "arguments, named",
-    [("--rig tripod", "kitti-360"), ("--fps 10,20", "4 cameras"), ("--cover 7,0,1", "--cover"), ("--length nan", "length")],
+    [
+        ("--rig tripod", "kitti-360"),
+        ("--fps 10,20", "4 cameras"),
+        ("--cover 7,0,1", "--cover"),
+        ("--length nan", "length"),
+    ],
 )
 def test_bad_options_are_named(tmp_path, arguments, named):
     assert named in simulate(tmp_path, *arguments.split(), status=1).stderr
