@@ -34,7 +34,8 @@ def write_g2o(graph: gtsam.NonlinearFactorGraph, start: gtsam.Values, path: Path
 
     It differs from the file where an information matrix is not positive definite, as in cubicle.
     """
-    rows = [["VERTEX_SE3:QUAT", key, *pose_fields(start.atPose3(key))] for key in start.keys()]
+    keys = start.keys()
+    rows = [["VERTEX_SE3:QUAT", key, *pose_fields(start.atPose3(key))] for key in keys]
     for factor in map(graph.at, range(graph.size())):
         translation_first = np.roll(factor.noiseModel().information(), 3, axis=(0, 1))
         upper = translation_first[np.triu_indices(6)]
@@ -73,7 +74,8 @@ def compare(path: Path, benchmark: Path, repeats: int) -> None:
         )
     print(
         f"  anyrig's cost {100 * (ours.final_cost / theirs.final_cost - 1):+.3f} %;"
-        f" GTSAM takes {theirs.wall_s / ours.wall_s:.1f}x the wall time, {theirs.cpu_s / ours.cpu_s:.1f}x the CPU"
+        f" GTSAM takes {theirs.wall_s / ours.wall_s:.1f}x the wall time"
+        f" and {theirs.cpu_s / ours.cpu_s:.1f}x the CPU"
     )
 
 

@@ -16,7 +16,7 @@ using Nodes = std::vector<PoseGraph::Node>;
 constexpr double kMinDamping = 1e-15;
 constexpr double kFirstDamping = 1e-9;
 constexpr double kMaxDamping = 1e6;
-constexpr double kMinStepShare = 0.1;
+constexpr int kMaxHalvings = 3;
 constexpr double kNegligibleCost = 1e-12;
 
 struct Loss {
@@ -80,7 +80,7 @@ class Solver {
       if (system_.factorize(blocks_)) {
         const Eigen::VectorXd step = -system_.solve(gradient_);
         report.converged = -step.dot(gradient_) < min_gain;
-        share = descend(estimate, step, report.converged ? 1 : kMinStepShare);
+        share = descend(estimate, step, report.converged ? 0 : kMaxHalvings);
       }
       if (share == 0) damping = std::max(100 * damping, kFirstDamping);
       if (share == 1) damping = std::max(damping / 10, kMinDamping);
@@ -92,8 +92,9 @@ class Solver {
   using Step = Eigen::Matrix<double, N, 1>;
 
   // Takes the longest of the step and its halvings that lowers the cost. Returns its share of the step, or 0.
-  double descend(Estimate& estimate, const Eigen::VectorXd& step, double min_share) const {
-    for (double share = 1; share >= min_share; share /= 2) {
+  double descend(Estimate& estimate, const Eigen::VectorXd& step, int max_halvings) const {
+    for (int halvings = 0; halvings <= max_halvings; ++halvings) {
+      const double share = std::ldexp(1, -halvings);
       Nodes nodes = estimate.nodes;
       for (int i = 0; i < layout_.node_count(); ++i) {
         Vec7 node_step = Vec7::Zero();
