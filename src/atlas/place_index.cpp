@@ -1,27 +1,98 @@
+// An inverted file finds the entries that share some features with a query; only those are compared in full.
 #include "atlas/place_index.hpp"
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
+#include <span>
 
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "atlas/place_index.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace anyrig::HWY_NAMESPACE {
+namespace {
+
+// A posting votes for its entry, the more the fewer of its bits differ. Dispatched for the sake of the
+// processor's own bit count.
+void vote(std::span<const std::uint64_t> postings, std::uint32_t other_bits, std::span<int> votes) {
+  constexpr int kChanceDistance = 9;
+  for (const std::uint64_t posting : postings) {
+    const int distance = std::popcount(static_cast<std::uint32_t>(posting) ^ other_bits);
+    votes[posting >> 32] += std::max(kChanceDistance - distance, 0);
+  }
+}
+
+}  // namespace
+}  // namespace anyrig::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
 namespace anyrig {
+namespace {
+
+HWY_EXPORT(vote);
+
+constexpr int kKeyBits = 16;
+constexpr int kShortlist = 32;
+constexpr std::size_t kMaxPostings = 2048;  // bounds the time that a very common key takes
+
+std::size_t key_of(std::uint64_t feature) { return feature & ((1U << kKeyBits) - 1); }
+std::uint32_t other_bits_of(std::uint64_t feature) { return PlaceDescriptor::code_of(feature) >> kKeyBits; }
+std::uint64_t posting_of(int entry, std::uint32_t other_bits) {
+  return static_cast<std::uint64_t>(entry) << 32 | other_bits;
+}
+
+std::span<const std::uint64_t> latest_below(std::span<const std::uint64_t> postings, int entry_limit) {
+  const std::uint64_t end = posting_of(entry_limit, 0);
+  if (!postings.empty() && postings.back() >= end)
+    postings = {postings.begin(), std::ranges::lower_bound(postings, end)};
+  return postings.last(std::min(postings.size(), kMaxPostings));
+}
+
+// The best of more unrelated places is better. This follows the tail of their evidence in look-alike streets.
+float chance_evidence(int entries) { return 9.5F + 2.5F * std::log10(static_cast<float>(entries)); }
+
+// The entries with the most votes, the older of equals first.
+std::vector<PlaceMatch> shortlist(const std::vector<int>& votes, std::size_t count) {
+  std::vector<PlaceMatch> best;
+  int to_beat = 0;
+  for (int entry = 0; entry < std::ssize(votes); ++entry) {
+    if (votes[entry] <= to_beat) continue;
+    const PlaceMatch match{entry, static_cast<float>(votes[entry])};
+    best.insert(std::ranges::upper_bound(best, match.score, std::greater{}, &PlaceMatch::score), match);
+    if (best.size() > count) best.pop_back();
+    if (best.size() == count) to_beat = votes[best.back().entry];
+  }
+  return best;
+}
+
+}  // namespace
 
 int PlaceIndex::add(const PlaceDescriptor& place) {
+  postings_.resize(1U << kKeyBits);
+  for (const std::uint64_t feature : place.used())
+    postings_[key_of(feature)].push_back(posting_of(size(), other_bits_of(feature)));
   places_.push_back(place);
   return size() - 1;
 }
 
 std::vector<PlaceMatch> PlaceIndex::query(const PlaceDescriptor& place, int count, int entry_limit) const {
-  std::vector<PlaceMatch> matches;
-  for (int entry = 0; entry < std::min(entry_limit, size()); ++entry) {
-    const auto known = std::span(places_[entry].features).first(places_[entry].count);
-    const auto shared = std::ranges::count_if(std::span(place.features).first(place.count), [&](auto a) {
-      return std::ranges::any_of(known, [&](auto b) { return std::popcount(a ^ b) <= 4; });
-    });
-    matches.push_back({entry, static_cast<float>(shared) / 40});
-  }
+  entry_limit = std::min(entry_limit, size());
+  if (count <= 0 || entry_limit <= 0) return {};
+  std::vector<int> votes(entry_limit);
+  for (const std::uint64_t feature : place.used())
+    HWY_DYNAMIC_DISPATCH(vote)(latest_below(postings_[key_of(feature)], entry_limit), other_bits_of(feature),
+                               votes);
+  std::vector<PlaceMatch> matches = shortlist(votes, std::max(count, kShortlist));
+  for (PlaceMatch& match : matches)
+    match.score = shared_evidence(place, places_[match.entry]) / chance_evidence(entry_limit);
   std::ranges::stable_sort(matches, std::greater{}, &PlaceMatch::score);
   matches.resize(std::min<std::size_t>(matches.size(), count));
   return matches;
 }
 
 }  // namespace anyrig
+#endif

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <deque>
 #include <vector>
 
 #include "map/place_descriptor.hpp"
@@ -8,25 +10,28 @@ namespace anyrig {
 
 struct PlaceMatch {
   int entry = 0;
-  float score = 0;  // higher is more alike; compare it with PlaceIndex::kWorthChecking
+  float score = 0;  // the evidence, over what the best of so many unrelated places reaches by chance
 };
 
-// Answers "have we been here?".
+// Answers "have we been here?". Callers see only entries and scores, which leaves room for other descriptors.
 class PlaceIndex {
  public:
-  // Places that were never seen rarely score this much.
+  // At most about one new place in ten scores this much, in a small index or a large one.
   static constexpr float kWorthChecking = 1;
 
   // Returns the entry's number: 0, 1, 2, ...
   int add(const PlaceDescriptor& place);
 
-  // At most `count` of the entries below `entry_limit`, best first.
+  // At most `count` of the entries below `entry_limit`, best first. Those with nothing in common are left
+  // out.
   std::vector<PlaceMatch> query(const PlaceDescriptor& place, int count, int entry_limit) const;
 
   int size() const { return static_cast<int>(places_.size()); }
 
  private:
-  std::vector<PlaceDescriptor> places_;
+  std::deque<PlaceDescriptor> places_;
+  // For each value of a code's first bits, the features that have it, as entry << 32 | the other bits.
+  std::vector<std::vector<std::uint64_t>> postings_;
 };
 
 }  // namespace anyrig

@@ -21,7 +21,7 @@ namespace {
 constexpr int kColumns = 16;  // of gradients
 constexpr int kRows = 14;
 constexpr float kStep = 1.5F;         // in pixels of the sampled level
-constexpr float kWindowSigma = 3.1F;  // in steps
+constexpr float kWindowSigma = 2.5F;  // in steps
 constexpr float kFaint = 0.2F;        // a gradient this much of the mean counts half
 constexpr int kOrders = 4;            // functions of position, per axis
 constexpr int kChannels = 7;          // a gradient's weight, times 1, cos a, sin a, ... cos 3a, sin 3a
