@@ -14,8 +14,23 @@
 namespace anyrig {
 
 // anyrig run
+struct RunArguments {
+  RecordingOptions recording;
+  std::filesystem::path output;
+  std::optional<std::filesystem::path> map;
+  std::optional<int> threads;
+  bool odometry_only = false;
+  bool overwrite = false;
+};
+void run_command(const RunArguments& arguments);
 
 // anyrig export
+struct ExportArguments {
+  std::filesystem::path run;
+  std::filesystem::path output;
+  bool overwrite = false;
+};
+void export_command(const ExportArguments& arguments);
 
 // anyrig info
 struct InfoArguments {

@@ -31,9 +31,27 @@ void add_recording_options(CLI::App& command, RecordingOptions& options) {
   command.add_option("--fps", options.fps, "Frame rate of images whose names are not times");
 }
 
+void add_output_options(CLI::App& command, std::filesystem::path& output, bool& overwrite) {
+  command.add_option("-o,--output", output, "The folder for the results")->type_name("DIR")->required();
+  command.add_flag("--overwrite", overwrite, "Replace earlier results in that folder");
+}
+
 // anyrig run
+void add_run(CLI::App& app) {
+  auto [command, arguments] = add_command(app, "run", "Turn a recording into a trajectory and a map", run_command);
+  add_recording_options(command, arguments.recording);
+  add_output_options(command, arguments.output, arguments.overwrite);
+  command.add_option("--map", arguments.map, "Start in an earlier run's map, which is left unchanged")->type_name("RUN");
+  command.add_flag("--odometry-only", arguments.odometry_only, "No place recognition and no final refinement");
+  command.add_option("--threads", arguments.threads, "At most this many; the results do not depend on it")->check(CLI::Range(1, 1024));
+}
 
 // anyrig export
+void add_export(CLI::App& app) {
+  auto [command, arguments] = add_command(app, "export", "Write the results of a stored map, even a killed run's", export_command);
+  command.add_option("run", arguments.run, "A run's folder, or its map.db")->type_name("RUN")->required();
+  add_output_options(command, arguments.output, arguments.overwrite);
+}
 
 // anyrig info
 void add_info(CLI::App& app) {
@@ -106,6 +124,8 @@ void add_simulate(CLI::App& app) {
 
 void add_commands(CLI::App& app) {
   // Making maps.
+  add_run(app);
+  add_export(app);
 
   // Looking at inputs and results.
   add_info(app);

@@ -31,23 +31,29 @@ SE3 Frame::motion_until(TimeNs other_ns) const {
   return other_ns == time_ns ? SE3() : SE3::exp(velocity * to_seconds(other_ns - time_ns));
 }
 
-SE3 Frame::rig_from_view(const View& view, const Rig& rig) const {
-  return Similarity{motion_until(view.time_ns), units_per_m} * rig[view.camera].rig_from_cam;
+SE3 Frame::rig_from_view(const View& view) const {
+  return Similarity{motion_until(view.time_ns), units_per_m} * view.rig_from_cam;
 }
 
-std::vector<SE3> Frame::rig_from_views(const Rig& rig) const {
+std::vector<SE3> Frame::rig_from_views() const {
   std::vector<SE3> mounts;
   mounts.reserve(views.size());
-  for (const View& view : views) mounts.push_back(rig_from_view(view, rig));
+  for (const View& view : views) mounts.push_back(rig_from_view(view));
   return mounts;
 }
 
 Eye Frame::eye(const View& view, const Rig& rig) const {
-  return {&rig[view.camera].lens, Viewpoint(odom_from_rig * rig_from_view(view, rig), units_per_m)};
+  return {&rig[view.camera].lens, Viewpoint(odom_from_rig * rig_from_view(view), units_per_m)};
 }
 
-Bundle::View Frame::bundle_view(int pose, const View& view, const Rig& rig) const {
-  return {pose, motion_until(view.time_ns), rig[view.camera].rig_from_cam};
+Bundle::View Frame::bundle_view(int pose, const View& view) const {
+  return {pose, motion_until(view.time_ns), view.rig_from_cam};
+}
+
+void Frame::transform(const Similarity& target_from_odom) {
+  odom_from_rig = target_from_odom * odom_from_rig;
+  velocity.head<3>() *= target_from_odom.scale;
+  units_per_m *= target_from_odom.scale;
 }
 
 std::vector<PoseConstraint> constraints_of(const Frame& frame, const Rig& rig, const PointLookup& lookup) {
@@ -65,7 +71,7 @@ std::vector<PoseConstraint> constraints_of(const Frame& frame, const Rig& rig, c
 
 std::optional<PoseFit> solve_again(const Frame& frame, const Rig& rig, const PointLookup& lookup) {
   constexpr double kInitialError = 20;
-  PoseFit fit = fit_pose(constraints_of(frame, rig, lookup), frame.rig_from_views(rig), frame.odom_from_rig, kInitialError);
+  PoseFit fit = fit_pose(constraints_of(frame, rig, lookup), frame.rig_from_views(), frame.odom_from_rig, kInitialError);
   if (fit.count_within(kOutlierError) < kMinInliers) return std::nullopt;
   return fit;
 }

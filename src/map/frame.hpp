@@ -31,6 +31,7 @@ std::optional<Ray> ray_of(const Observation& observation, const Lens& lens);
 struct View {
   int camera = 0;
   TimeNs time_ns = 0;
+  SE3 rig_from_cam;  // the calibration in force, in metres
   std::vector<Observation> observations;
   std::vector<Descriptor> descriptors;  // on keyframes: one for each observation, or none
   std::optional<PlaceDescriptor> place;
@@ -44,12 +45,14 @@ struct Frame {
   double units_per_m = 1;        // differs from 1 where the scale is not measured directly
   std::vector<View> views;
 
+  void transform(const Similarity& target_from_odom);
+
   // The rig's motion from the frame's time to another.
   SE3 motion_until(TimeNs other_ns) const;
-  SE3 rig_from_view(const View& view, const Rig& rig) const;
-  std::vector<SE3> rig_from_views(const Rig& rig) const;
+  SE3 rig_from_view(const View& view) const;
+  std::vector<SE3> rig_from_views() const;
   Eye eye(const View& view, const Rig& rig) const;
-  Bundle::View bundle_view(int pose, const View& view, const Rig& rig) const;
+  Bundle::View bundle_view(int pose, const View& view) const;
 };
 
 struct PointEstimate {

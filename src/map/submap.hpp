@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <span>
 #include <vector>
 
 #include "map/frame.hpp"
@@ -22,6 +23,7 @@ struct Keyframe : Frame {
   KeyframeId id = 0;
   // Relative; 0 where the scale is measured directly, and infinite where nothing shows it.
   double scale_sigma = std::numeric_limits<double>::infinity();
+  bool provisional = false;  // posed before any distance was known, as are the frames that follow it
 };
 
 // A frame between keyframes. Its pose moves with the keyframe before it.
@@ -34,16 +36,17 @@ struct LocalFrame {
 // A short run of keyframes, in the frame and unit of the odometry that made them. Submaps of one piece share
 // that frame; lost tracking starts a new piece.
 struct Submap {
+  Rig rig;
   int piece = 0;
   ScaleSource scale_source = ScaleSource::kUnobservable;
   std::vector<Keyframe> keyframes;
   std::vector<Landmark> landmarks;  // all that the keyframes observe, in order of id
   std::vector<LocalFrame> frames;
 
-  const Landmark* find(LandmarkId id) const {
-    const auto found = std::ranges::lower_bound(landmarks, id, {}, &Landmark::id);
-    return found != landmarks.end() && found->id == id ? &*found : nullptr;
-  }
+  const Landmark* find(LandmarkId id) const;
 };
+
+// Sorted, each once.
+std::vector<LandmarkId> observed_landmarks(std::span<const Keyframe> keyframes);
 
 }  // namespace anyrig

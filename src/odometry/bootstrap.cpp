@@ -69,7 +69,7 @@ std::vector<double> triangulate(const Pairs& pairs, const RelativePose& motion) 
   return inverse_distances;
 }
 
-std::optional<SE3> solve_motion(const Pairs& pairs, const Lens& lens, double pixel_rad, double typical_inverse_distance) {
+std::optional<SE3> solve_motion(const Pairs& pairs, double pixel_rad, double typical_inverse_distance) {
   const double parallax = parallax_rad(pairs);
   if (parallax < TUNE(PARALLAX, 3) * pixel_rad) return std::nullopt;
   const std::vector<RelativePose> motions = estimate_relative_pose(pairs.first, pairs.second, pixel_rad);
@@ -114,11 +114,11 @@ bool bootstrap(const Rig& rig, Window& window, std::span<const CameraTracker> ca
     }
     if (pairs.first.size() < kMinPairs) continue;
     const Lens& lens = *camera.eye.lens;
-    const auto now_from_then = solve_motion(pairs, lens, scale_of(camera.base_level()) / lens.focal_px(), typical_inverse_distance);
+    const auto now_from_then = solve_motion(pairs, scale_of(camera.base_level()) / lens.focal_px(), typical_inverse_distance);
     if (!now_from_then) continue;
 
     const LiveKeyframe& reference = *pairs.keyframe;
-    const SE3 rig_from_cam = Similarity{SE3(), frame.units_per_m} * rig[view.camera].rig_from_cam;
+    const SE3 rig_from_cam = Similarity{SE3(), frame.units_per_m} * view.rig_from_cam;
     const SE3 motion = rig_from_cam * now_from_then->inverse() * rig_from_cam.inverse();
     frame.odom_from_rig = reference.odom_from_rig * motion;
     frame.velocity.head<3>() = motion.log().head<3>() / to_seconds(pairs.now->time_ns - pairs.then->time_ns);

@@ -21,10 +21,7 @@ std::optional<Alignment> align_well(const Patch& patch, const Pyramid& image, co
 
 }  // namespace
 
-CameraTracker::CameraTracker(const Lens& lens) : eye{&lens} {
-  constexpr double kMaxPixels = 1.4e6;
-  for (double pixels = 1.0 * lens.width() * lens.height(); pixels > kMaxPixels; pixels /= 4) ++base_level_;
-}
+CameraTracker::CameraTracker(const Lens& lens) : eye{&lens}, base_level_(base_level_for(lens.width(), lens.height())) {}
 
 bool CameraTracker::load(const Image& image) {
   pixels_ = image.pixels();

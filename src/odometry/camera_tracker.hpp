@@ -43,7 +43,6 @@ class CameraTracker {
   const Pyramid& next_image() const { return next_; }
   std::array<std::uint8_t, 3> colour_at(const Vec2f& pixel) const;
 
-  // The finest level in use: above 0 for images larger than tracking gains from.
   int base_level() const { return base_level_; }
 
   std::vector<Track> tracks;

@@ -104,7 +104,7 @@ PoseFit FrameTracker::fit(const Choice& chosen, double initial_error) {
   const bool simultaneous = std::ranges::all_of(views_, [&](int view) { return frame_.views[view].time_ns == frame_.time_ns; });
   PoseFit result;
   for (int pass = 0; pass < (simultaneous ? 1 : 2); ++pass) {
-    result = fit_pose(constraints, frame_.rig_from_views(rig_), frame_.odom_from_rig, initial_error);
+    result = fit_pose(constraints, frame_.rig_from_views(), frame_.odom_from_rig, initial_error);
     set_pose(result.world_from_rig);
   }
   for (std::size_t i = 0; i < members.size(); ++i) members[i]->error = result.errors[i];

@@ -222,7 +222,7 @@ void KeyframeBuilder::add_corners(CameraTracker& camera, std::span<const Corner>
 void KeyframeBuilder::record(int view, const Image& image, std::span<const Corner> corners) {
   const CameraTracker& camera = context_.cameras[image.camera];
   const Lens& lens = *camera.eye.lens;
-  const SE3& rig_from_cam = context_.rig[image.camera].rig_from_cam;
+  const SE3& rig_from_cam = keyframe_.views[view].rig_from_cam;
   const Similarity metres_from_units{SE3(), 1 / keyframe_.units_per_m};
   const SE3 motion = metres_from_units * (keyframe_.motion_until(image.depth_time_ns).inverse() * keyframe_.motion_until(image.time_ns));
   const DepthLookup depth(image.depth_m ? image.depth_m() : cv::Mat(), lens, rig_from_cam.inverse() * motion * rig_from_cam);

@@ -13,7 +13,6 @@
 namespace anyrig {
 
 struct KeyframeContext {
-  const Rig& rig;
   Window& window;
   std::span<CameraTracker> cameras;
   std::span<const Landmark> known;  // offered by the atlas

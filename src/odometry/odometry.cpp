@@ -20,9 +20,9 @@ namespace {
 constexpr int kMinStartTracks = 30;
 constexpr int kMaxFailures = 2;
 
-Frame frame_of(const Capture& capture) {
+Frame frame_of(const Capture& capture, const Rig& rig) {
   Frame frame{capture.front().time_ns};
-  for (const Image& image : capture) frame.views.push_back({image.camera, image.time_ns});
+  for (const Image& image : capture) frame.views.push_back({image.camera, image.time_ns, rig[image.camera].rig_from_cam});
   return frame;
 }
 
@@ -44,7 +44,7 @@ class Odometry::Implementation {
 
   Estimate process(Capture capture) {
     capture_ = std::move(capture);
-    frame_ = frame_of(capture_);
+    frame_ = frame_of(capture_, rig_);
     loaded_.assign(capture_.size(), Load::kNotYet);
     if (!window) return start_piece();
 
@@ -112,7 +112,7 @@ class Odometry::Implementation {
     if (TUNE(VERBOSE, 0) > 0) fprintf(stderr, "LOST\n");
     if (shows_texture() && ++failures_ > kMaxFailures) {
       close_piece();
-      frame_ = frame_of(capture_);
+      frame_ = frame_of(capture_, rig_);
       return start_piece();
     }
     return {frame_.time_ns, TrackingStatus::kLost, piece_};
@@ -185,7 +185,7 @@ class Odometry::Implementation {
     // Until the velocity is known, only cameras that fire together can be compared.
     constexpr TimeNs kTogetherNs = 2'000'000;
     const bool together = std::ranges::all_of(frame_.views, [&](const View& view) { return std::abs(view.time_ns - frame_.time_ns) < kTogetherNs; });
-    KeyframeBuilder builder({rig_, *window, cameras_, known, next_landmark_id_, typical_inverse_distance_, noise_, has_distances_ || together, options_.describe_keyframes});
+    KeyframeBuilder builder({*window, cameras_, known, next_landmark_id_, typical_inverse_distance_, noise_, has_distances_ || together, options_.describe_keyframes});
     builder.build(capture_, views);
     if (is_first) {
       window->set_scale_source(builder.depth_count() >= kMinStartTracks    ? ScaleSource::kDepth
@@ -300,6 +300,6 @@ Submap Odometry::recent_keyframes(int count) const {
   return implementation_->window ? implementation_->window->recent(count) : Submap{};
 }
 
-void Odometry::offer(std::vector<Landmark> known) { implementation_->known = std::move(known); }
+void Odometry::offer(int piece, std::vector<Landmark> known) { if (implementation_->window && piece == implementation_->window->piece()) implementation_->known = std::move(known); }
 
 }  // namespace anyrig

@@ -51,8 +51,8 @@ class Odometry {
   // The newest keyframes, which are still being adjusted.
   Submap recent_keyframes(int count) const;
 
-  // Landmarks from earlier, in the current piece's frame, for the next keyframes to look for.
-  void offer(std::vector<Landmark> known);
+  // Landmarks from earlier, in a piece's frame, for its next keyframes to look for.
+  void offer(int piece, std::vector<Landmark> known);
 
  private:
   class Implementation;

@@ -67,7 +67,7 @@ void Window::adjust(int max_steps) {
     const int pose = static_cast<int>(bundle.poses.size());
     const int first_view = static_cast<int>(bundle.views.size());
     bundle.poses.push_back({keyframe.odom_from_rig, pose == 0 && !anchored_});
-    for (const View& view : keyframe.views) bundle.views.push_back(keyframe.bundle_view(pose, view, rig_));
+    for (const View& view : keyframe.views) bundle.views.push_back(keyframe.bundle_view(pose, view));
     for (const Sighting& sighting : keyframe.sightings) {
       const auto [entry, is_new] = indices.try_emplace(sighting.landmark, static_cast<int>(landmarks.size()));
       if (is_new) {
@@ -114,7 +114,7 @@ std::optional<Submap> Window::close() {
 }
 
 Submap Window::recent(int keyframe_count) const {
-  Submap submap{submap_.piece, submap_.scale_source};
+  Submap submap{rig_, submap_.piece, submap_.scale_source};
   for (auto i = std::max<std::ptrdiff_t>(0, std::ssize(keyframes_) - keyframe_count); i < std::ssize(keyframes_); ++i) {
     submap.keyframes.push_back(plain_keyframe(keyframes_[i]));
   }
@@ -152,18 +152,11 @@ std::optional<Submap> Window::take_submap() {
   add_landmarks_to(submap_);
   const KeyframeId newest = submap_.keyframes.back().id;
   std::erase_if(landmarks_, [&](const auto& entry) { return entry.second.last_seen <= newest; });
-  return std::exchange(submap_, {submap_.piece, submap_.scale_source});
+  return std::exchange(submap_, {rig_, submap_.piece, submap_.scale_source});
 }
 
 void Window::add_landmarks_to(Submap& submap) const {
-  std::vector<LandmarkId> ids;
-  for (const Keyframe& keyframe : submap.keyframes) {
-    for (const View& view : keyframe.views) {
-      for (const Observation& observation : view.observations) ids.push_back(observation.landmark);
-    }
-  }
-  std::ranges::sort(ids);
-  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  const std::vector<LandmarkId> ids = observed_landmarks(submap.keyframes);
   submap.landmarks.reserve(ids.size());
   for (const LandmarkId id : ids) submap.landmarks.push_back(landmarks_.at(id));
 }

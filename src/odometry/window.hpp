@@ -29,16 +29,16 @@ struct Sighting {
 struct LiveKeyframe : Keyframe {
   std::vector<Sighting> sightings;  // they stand in for the views' observations
   std::vector<LocalFrame> frames;   // those that follow it
-  bool provisional = false;         // posed before any distance was known, as are its frames
 };
 
 // The newest keyframes of one piece and their landmarks: the part of the map that is still being adjusted.
 class Window {
  public:
-  Window(const Rig& rig, int piece) : rig_(rig) { submap_.piece = piece; }
+  Window(const Rig& rig, int piece) : rig_(rig), submap_{rig, piece} {}
 
   std::deque<LiveKeyframe>& keyframes() { return keyframes_; }
   std::map<LandmarkId, LiveLandmark>& landmarks() { return landmarks_; }
+  int piece() const { return submap_.piece; }
   PointLookup lookup() const;
 
   // The landmark's distance and sigma become its prior.

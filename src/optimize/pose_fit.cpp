@@ -26,6 +26,41 @@ struct Marginal {
   }
 };
 
+struct PoseSystem {
+  Mat6 hessian = Mat6::Zero();
+  Vec6 gradient = Vec6::Zero();
+};
+
+// Also brings the fit's errors and information up to date.
+PoseSystem linearise(std::span<const PoseConstraint> constraints, std::span<const SE3> rig_from_views, const CauchyLoss& loss,
+                     PoseFit& fit) {
+  std::vector<Viewpoint> viewpoints;
+  viewpoints.reserve(rig_from_views.size());
+  for (const SE3& rig_from_view : rig_from_views) viewpoints.emplace_back(fit.world_from_rig * rig_from_view);
+  PoseSystem system;
+  fit.errors.clear();
+  for (const PoseConstraint& constraint : constraints) {
+    const Residual residual = residual_of(constraint.ray, viewpoints[constraint.view], constraint.point);
+    const Marginal marginal(residual, constraint.inverse_distance_sigma);
+    fit.errors.push_back(static_cast<float>(std::sqrt(marginal.chi2)));
+    AnchoredPoint point = constraint.point;
+    point.inverse_distance += marginal.step;
+    Eigen::Matrix<double, 6, 2> jacobian;
+    for (int axis = 0; axis < 2; ++axis) {
+      jacobian.col(axis) = residual.bearing[axis].by_pose(point, fit.world_from_rig.translation());
+    }
+    const double weight = loss.weight(marginal.chi2);
+    const Mat2 information = weight * (Mat2::Identity() - marginal.variance * marginal.slope * marginal.slope.transpose());
+    system.hessian.noalias() += (jacobian * information).lazyProduct(jacobian.transpose());
+    system.gradient.noalias() += jacobian * (weight * marginal.remainder);
+  }
+  system.hessian.diagonal() = system.hessian.diagonal().array() * (1 + 1e-7) + 1e-9;
+  Mat6 world_from_own = Mat6::Zero();
+  world_from_own.topLeftCorner<3, 3>() = world_from_own.bottomRightCorner<3, 3>() = fit.world_from_rig.so3().matrix();
+  fit.information = world_from_own.transpose() * system.hessian * world_from_own;
+  return system;
+}
+
 }  // namespace
 
 int PoseFit::count_within(double error) const {
@@ -36,44 +71,22 @@ PoseFit fit_pose(std::span<const PoseConstraint> constraints, std::span<const SE
                  double initial_error) {
   constexpr int kMaxSteps = 20;
   PoseFit fit{guess};
-  fit.errors.resize(constraints.size());
-  std::vector<Viewpoint> viewpoints(rig_from_views.size());
   const CauchyLoss final_loss;
   CauchyLoss loss{std::max(initial_error, final_loss.width)};
   for (int count = 1;; ++count) {
-    std::ranges::transform(rig_from_views, viewpoints.begin(),
-                           [&](const SE3& rig_from_view) { return Viewpoint(fit.world_from_rig * rig_from_view); });
-    Mat6 hessian = Mat6::Zero();
-    Vec6 gradient = Vec6::Zero();
-    for (std::size_t i = 0; i < constraints.size(); ++i) {
-      const PoseConstraint& constraint = constraints[i];
-      const Residual residual = residual_of(constraint.ray, viewpoints[constraint.view], constraint.point);
-      const Marginal marginal(residual, constraint.inverse_distance_sigma);
-      fit.errors[i] = static_cast<float>(std::sqrt(marginal.chi2));
-      AnchoredPoint point = constraint.point;
-      point.inverse_distance += marginal.step;
-      Eigen::Matrix<double, 6, 2> jacobian;
-      for (int axis = 0; axis < 2; ++axis) {
-        jacobian.col(axis) = residual.bearing[axis].by_pose(point, fit.world_from_rig.translation());
-      }
-      const double weight = loss.weight(marginal.chi2);
-      const Mat2 information =
-          weight * (Mat2::Identity() - marginal.variance * marginal.slope * marginal.slope.transpose());
-      hessian.noalias() += (jacobian * information).lazyProduct(jacobian.transpose());
-      gradient.noalias() += jacobian * (weight * marginal.remainder);
-    }
-    hessian.diagonal() = hessian.diagonal().array() * (1 + 1e-7) + 1e-9;
+    const auto [hessian, gradient] = linearise(constraints, rig_from_views, loss, fit);
     const Vec6 step = -hessian.llt().solve(gradient);
     const bool settled = loss.width == final_loss.width && -step.dot(gradient) < 0.05;
-    if (!step.allFinite() || settled || count == kMaxSteps) {
-      Mat6 world_from_own = Mat6::Zero();
-      world_from_own.topLeftCorner<3, 3>() = world_from_own.bottomRightCorner<3, 3>() = fit.world_from_rig.so3().matrix();
-      fit.information = world_from_own.transpose() * hessian * world_from_own;
-      return fit;
-    }
+    if (!step.allFinite() || settled || count == kMaxSteps) return fit;
     fit.world_from_rig = apply_step(fit.world_from_rig, step);
     loss.width = std::max(0.5 * loss.width, final_loss.width);
   }
+}
+
+Mat6 pose_information(std::span<const PoseConstraint> constraints, std::span<const SE3> rig_from_views, const SE3& world_from_rig) {
+  PoseFit fit{world_from_rig};
+  linearise(constraints, rig_from_views, {}, fit);
+  return fit.information;
 }
 
 DistanceFit fit_distance(const Ray& ray, const Viewpoint& viewpoint, AnchoredPoint point, double sigma) {

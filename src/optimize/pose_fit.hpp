@@ -28,6 +28,9 @@ struct PoseFit {
 PoseFit fit_pose(std::span<const PoseConstraint> constraints, std::span<const SE3> rig_from_views, const SE3& guess,
                  double initial_error);
 
+// The information of a pose that is known to fit.
+Mat6 pose_information(std::span<const PoseConstraint> constraints, std::span<const SE3> rig_from_views, const SE3& world_from_rig);
+
 struct DistanceFit {
   double inverse_distance = 0;
   double sigma = 0;

@@ -10,7 +10,7 @@ namespace anyrig {
 // A measured direction to a point, in the camera's frame, and perhaps its distance.
 struct Ray {
   // Takes a unit direction to its error in standard deviations, and the measured bearing to zero.
-  Eigen::Matrix<float, 2, 3> whitening;
+  Eigen::Matrix<float, 2, 3> whitening = Eigen::Matrix<float, 2, 3>::Zero();
   float inverse_range = 0;         // per metre
   float inverse_range_weight = 0;  // 1 / sigma, or 0 without a depth
 

@@ -42,6 +42,13 @@ class Pyramid {
   std::vector<std::uint16_t> column_sums_;
 };
 
+// The finest level worth using: above 0 for images larger than tracking gains from.
+constexpr int base_level_for(int width, int height) {
+  int level = 0;
+  while ((std::int64_t{width} * height >> (2 * level)) > 1'400'000) ++level;
+  return level;
+}
+
 constexpr float scale_of(int level) { return static_cast<float>(1 << level); }
 
 }  // namespace anyrig

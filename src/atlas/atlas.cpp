@@ -1,0 +1,122 @@
+#include "atlas/atlas.hpp"
+
+#include <algorithm>
+
+#include <tbb/parallel_for.h>
+
+#include "atlas/refinement.hpp"
+
+namespace anyrig {
+
+Atlas::Atlas(const AtlasOptions& options)
+    : options_(options), builder_(map_, options.graph), locator_(map_, *options_.registration) {}
+
+void Atlas::apply(const Record& record) {
+  if (const auto* const start = std::get_if<RunStart>(&record)) {
+    // A later run fits itself to the map as it is, whose frame its user relies on.
+    builder_.solve();
+    for (PoseGraph::Node& node : map_.graph.nodes) node.fixed = true;
+    map_.rigs.push_back(start->rig);
+    rejections_.clear();
+    refined_ = false;
+  } else if (const auto* const submap = std::get_if<Submap>(&record)) {
+    builder_.add(*submap);
+    locator_.note(*submap);
+  } else if (const auto* const loop = std::get_if<Loop>(&record)) {
+    builder_.add(*loop);
+  } else if (const auto* const rejection = std::get_if<Rejection>(&record)) {
+    ++rejections_[rejection->reason];
+  } else {
+    apply_solution(std::get<Solution>(record));
+  }
+}
+
+std::vector<Record> Atlas::locate(const Submap& recent) {
+  std::vector<Record> records = locator_.locate(recent);
+  for (const Record& record : records) apply(record);
+  return records;
+}
+
+std::optional<Correction> Atlas::correction(int piece) const {
+  const std::optional<Seat> seat = locator_.odometry_seat(piece);
+  if (!seat) return std::nullopt;
+  return Correction{map_.group_of(seat->node), map_.world_from(*seat)};
+}
+
+Solution Atlas::conclude(bool refine) {
+  builder_.solve();
+  if (refine && !map_.nodes.empty()) {
+    // The bundle needs the memory more.
+    map_.appearances = {};
+    for (Node& node : map_.nodes) {
+      for (View& view : node.keyframe.views) std::vector<Descriptor>().swap(view.descriptors);
+    }
+    std::vector<std::pair<LandmarkId, LandmarkId>> same_landmarks;
+    for (const auto& [loop, edge] : builder_.loops()) {
+      if (!map_.graph.edges[edge].withdrawn) std::ranges::copy(loop.same_landmarks, std::back_inserter(same_landmarks));
+    }
+    return anyrig::refine(map_, same_landmarks);
+  }
+  Solution solution{map_.rigs.back()};
+  for (int node = 0; node < std::ssize(map_.nodes); ++node) solution.poses.push_back({map_.nodes[node].keyframe.id, map_.world_from(node)});
+  return solution;
+}
+
+void Atlas::apply_solution(const Solution& solution) {
+  builder_.solve();
+  map_.rigs.back() = solution.rig;
+  for (const auto& [keyframe, world_from_rig] : solution.poses) {
+    const auto seat = map_.seats.find(keyframe);
+    if (seat != map_.seats.end() && map_.nodes[seat->second.node].keyframe.id == keyframe) map_.graph.nodes[seat->second.node].world_from_node = world_from_rig;
+  }
+  for (const auto& [id, in_world] : solution.points) {
+    const auto index = map_.landmark_indices.find(id);
+    if (index == map_.landmark_indices.end()) continue;
+    MapLandmark& landmark = map_.landmarks[index->second];
+    landmark.in_host = map_.world_from(landmark.host).inverse() * in_world;
+  }
+  refined_ = solution.refined;
+}
+
+void Atlas::add_poses(const Submap& submap, std::map<int, Trajectory>& trajectories) const {
+  struct Task {
+    const Frame* frame;
+    Seat seat;
+    bool solved;
+    std::optional<SE3> world_from_rig;
+  };
+  std::vector<Task> tasks;
+  auto local = submap.frames.begin();
+  for (const Keyframe& keyframe : submap.keyframes) {
+    const Seat& seat = map_.seats.at(keyframe.id);
+    tasks.push_back({&keyframe, seat, map_.nodes[seat.node].keyframe.id == keyframe.id});
+    for (; local != submap.frames.end() && local->reference == keyframe.id; ++local) {
+      tasks.push_back({&local->frame, {seat.node, seat.node_from_frame * Similarity{local->reference_from_rig}}, false});
+    }
+  }
+  tbb::parallel_for(std::size_t{0}, tasks.size(), [&](std::size_t i) {
+    Task& task = tasks[i];
+    if (task.frame->views.front().camera != 0) return;
+    const Similarity world_from_rig = map_.world_from(task.seat);
+    task.world_from_rig = world_from_rig.rigid;
+    if (task.solved || !refined_) return;
+    Frame frame = *task.frame;
+    frame.transform(world_from_rig * Similarity{frame.odom_from_rig.inverse()});
+    const int group = map_.group_of(task.seat.node);
+    const auto fit = solve_again(frame, map_.rigs.back(), [&](LandmarkId id) -> std::optional<PointEstimate> {
+      const MapLandmark* const landmark = map_.find(id);
+      if (landmark == nullptr || map_.group_of(landmark->host) != group) return std::nullopt;
+      return map_.in_world(*landmark);
+    });
+    if (fit) task.world_from_rig = fit->world_from_rig;
+  });
+  for (const Task& task : tasks) {
+    if (task.world_from_rig) trajectories[map_.group_of(task.seat.node)].push_back({task.frame->time_ns, *task.world_from_rig});
+  }
+}
+
+int Atlas::loop_count() const {
+  return static_cast<int>(std::ranges::count_if(builder_.loops(), [&](const auto& loop) { return !map_.graph.edges[loop.second].withdrawn; }));
+}
+
+}  // namespace anyrig

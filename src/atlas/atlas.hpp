@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "atlas/locator.hpp"
+#include "atlas/map_builder.hpp"
+#include "geometry/trajectory.hpp"
+
+namespace anyrig {
+
+struct AtlasOptions {
+  GraphOptions graph;
+  std::shared_ptr<const Registration> registration = std::make_shared<MatchingRegistration>();
+};
+
+// Where the odometry's frame lies in the map. Groups that have not been joined have unrelated worlds.
+struct Correction {
+  int group = 0;
+  Similarity world_from_odom;
+};
+
+// Recognises, registers and optimises. Its whole state follows from the records that it is given, so a live run, a
+// stored map and a killed run's remains are all the same to it.
+class Atlas {
+ public:
+  explicit Atlas(const AtlasOptions& options = {});
+
+  void apply(const Record& record);
+
+  // Finds the odometry's newest keyframe in the map, and returns the records that this made, already applied.
+  std::vector<Record> locate(const Submap& recent);
+
+  std::optional<Correction> correction(int piece) const;
+  std::vector<Landmark> landmarks_near(const Submap& recent) const { return locator_.landmarks_near(recent); }
+
+  // The final poses of the newest run, to be stored and applied. Places can no longer be recognised afterwards.
+  Solution conclude(bool refine);
+
+  // Adds camera 0's poses on a submap's frames to the trajectory of their group. After refinement, each frame is
+  // solved again against the map.
+  void add_poses(const Submap& submap, std::map<int, Trajectory>& trajectories) const;
+
+  const Map& map() const { return map_; }
+  int loop_count() const;
+  int withdrawn_loop_count() const { return static_cast<int>(builder_.loops().size()) - loop_count(); }
+  const std::map<RejectionReason, int>& rejections() const { return rejections_; }
+
+ private:
+  void apply_solution(const Solution& solution);
+
+  AtlasOptions options_;
+  Map map_;
+  MapBuilder builder_;
+  Locator locator_;
+  std::map<RejectionReason, int> rejections_;
+  bool refined_ = false;
+};
+
+}  // namespace anyrig

@@ -1,0 +1,145 @@
+#include "atlas/locator.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <queue>
+
+#include "atlas/revisit.hpp"
+#include "geometry/tune.hpp"
+
+namespace anyrig {
+namespace {
+
+constexpr std::size_t kNeighbourhood = 120;
+constexpr int kWindowRadius = 2;
+constexpr int kGapNodes = 10;  // the newest nodes always look alike
+
+// The most that the odometry could have drifted between two nodes, in the world's unit, by the best route.
+double max_drift(const Map& map, int from, int to) {
+  constexpr double kMetricShare = 0.05;
+  constexpr double kUnscaledShare = 0.4;
+  std::vector<bool> done(map.nodes.size());
+  std::priority_queue<std::pair<double, int>, std::vector<std::pair<double, int>>, std::greater<>> queue;
+  for (queue.emplace(0, from); !queue.empty();) {
+    const auto [drift, node] = queue.top();
+    queue.pop();
+    if (node == to) return drift;
+    if (done[node]) continue;
+    done[node] = true;
+    const Node& here = map.nodes[node];
+    for (const int index : here.edges) {
+      const PoseGraph::Edge& edge = map.graph.edges[index];
+      const int other = edge.first == node ? edge.second : edge.first;
+      if (edge.withdrawn || done[other]) continue;
+      const double length = (map.world_from(other).rigid.translation() - map.world_from(node).rigid.translation()).norm();
+      const double guessed = here.keyframe.provisional ? map.world_from(node).scale / here.typical_inverse_distance : 0;
+      queue.emplace(drift + guessed + length * (here.keyframe.scale_sigma == 0 ? kMetricShare : kUnscaledShare), other);
+    }
+  }
+  return std::numeric_limits<double>::infinity();
+}
+
+}  // namespace
+
+void Locator::note(const Submap& submap) {
+  for (const Keyframe& keyframe : submap.keyframes) {
+    const Seat& seat = map_.seats.at(keyframe.id);
+    anchor_at(submap.piece, keyframe, seat);
+    chain_ = {submap.piece, keyframe.id, keyframe.odom_from_rig};
+    if (map_.nodes[seat.node].keyframe.id != keyframe.id) continue;
+    for (const View& view : keyframe.views) {
+      if (!view.place) continue;
+      index_.add(*view.place);
+      entry_nodes_.push_back(seat.node);
+    }
+  }
+}
+
+std::vector<Record> Locator::locate(const Submap& recent) {
+  const Keyframe& newest = recent.keyframes.back();
+  const std::optional<Revisit> revisit = find_revisit(map_, newest, recent);
+  if (revisit) anchor_at(recent.piece, newest, revisit->seat);
+
+  std::vector<Record> records;
+  for (const int node : candidates(recent, revisit.has_value())) {
+    auto answer = registration_.relate(map_.excerpt(node, kWindowRadius), recent);
+    const Loop* const loop = std::get_if<Loop>(&answer);
+    if (loop != nullptr && is_within_drift(*loop, recent)) {
+      anchor_at(recent.piece, newest, {node, loop->old_from_new});
+      records.emplace_back(moved_onto_chain(*loop, recent));
+      break;
+    }
+    const RejectionReason reason = loop != nullptr ? RejectionReason::kTooFarForDrift : std::get<RejectionReason>(answer);
+    records.emplace_back(Rejection{map_.nodes[node].keyframe.id, newest.id, reason});
+  }
+  return records;
+}
+
+std::optional<Seat> Locator::odometry_seat(int piece) const {
+  return anchor_ && anchor_->piece == piece ? std::optional(anchor_->odom) : std::nullopt;
+}
+
+std::vector<Landmark> Locator::landmarks_near(const Submap& recent) const {
+  const std::optional<Seat> seat = odometry_seat(recent.piece);
+  if (!seat) return {};
+  return landmarks_in_view(map_, map_.neighbourhood(seat->node, kNeighbourhood), recent.keyframes.back(), recent.rig, map_.world_from(*seat));
+}
+
+void Locator::anchor_at(int piece, const Keyframe& keyframe, const Seat& seat) {
+  if (anchor_ && anchor_->keyframe > keyframe.id) return;
+  anchor_ = {piece, keyframe.id, {seat.node, seat.node_from_frame * Similarity{keyframe.odom_from_rig.inverse()}}};
+}
+
+std::vector<int> Locator::candidates(const Submap& recent, bool attached) const {
+  constexpr int kRetrieved = 5;
+  auto limit = entry_nodes_.end();
+  const int first_recent = static_cast<int>(map_.nodes.size()) - kGapNodes;
+  while (limit != entry_nodes_.begin() && limit[-1] >= first_recent && map_.nodes[limit[-1]].piece == recent.piece) --limit;
+  std::vector<PlaceMatch> matches;
+  for (const View& view : recent.keyframes.back().views) {
+    if (!view.place) continue;
+    std::ranges::copy(index_.query(*view.place, kRetrieved, static_cast<int>(limit - entry_nodes_.begin())), std::back_inserter(matches));
+  }
+  std::ranges::stable_sort(matches, std::greater{}, &PlaceMatch::score);
+
+  // Where the odometry tracks the map's own landmarks, the places around it are no news.
+  const std::optional<Seat> seat = odometry_seat(recent.piece);
+  std::vector<int> covered = attached ? map_.neighbourhood(seat->node, kNeighbourhood) : std::vector<int>();
+  std::vector<int> nodes;
+  for (const PlaceMatch& match : matches) {
+    const int node = entry_nodes_[match.entry];
+    if (match.score < PlaceIndex::kWorthChecking || std::ssize(nodes) == (seat ? 1 : 3)) break;
+    if (std::ranges::find(covered, node) != covered.end()) continue;
+    nodes.push_back(node);
+    for (int step = -kWindowRadius; step <= kWindowRadius; ++step) covered.push_back(node + step);
+  }
+  return nodes;
+}
+
+// A place that looks the same but lies further off than drift could explain is another place.
+bool Locator::is_within_drift(const Loop& loop, const Submap& recent) const {
+  const std::optional<Seat> seat = odometry_seat(recent.piece);
+  if (!seat) return true;
+  const int old = map_.seats.at(loop.old_keyframe).node;
+  const Similarity believed = map_.world_from(*seat) * Similarity{recent.keyframes.back().odom_from_rig};
+  const Similarity claimed = map_.world_from(old) * loop.old_from_new;
+  const double scene = map_.world_from(old).scale / map_.nodes[old].typical_inverse_distance;
+  const double gap = (believed.rigid.translation() - claimed.rigid.translation()).norm();
+  return gap < 0.3 * scene + max_drift(map_, seat->node, old);
+}
+
+// The newest keyframe reaches the map only several keyframes from now. Tying the loop to the last one that has
+// lets the graph close it at once.
+Loop Locator::moved_onto_chain(Loop loop, const Submap& recent) const {
+  if (!chain_ || chain_->piece != recent.piece) return loop;
+  const SE3 newest_from_chain = recent.keyframes.back().odom_from_rig.inverse() * chain_->odom_from_rig;
+  Mat7 newest_by_chain = Mat7::Identity();  // how an error at the chain's end shows at the newest keyframe
+  newest_by_chain.topLeftCorner<6, 6>() = newest_from_chain.Adj();
+  newest_by_chain.topRightCorner<3, 1>() = -newest_from_chain.translation();
+  loop.new_keyframe = chain_->keyframe;
+  loop.old_from_new = loop.old_from_new * Similarity{newest_from_chain};
+  loop.information = newest_by_chain.transpose() * loop.information * newest_by_chain / 10;
+  return loop;
+}
+
+}  // namespace anyrig

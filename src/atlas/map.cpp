@@ -1,0 +1,103 @@
+#include "atlas/map.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <unordered_set>
+
+namespace anyrig {
+
+const MapLandmark* Map::find(LandmarkId id) const {
+  const auto found = landmark_indices.find(id);
+  return found == landmark_indices.end() ? nullptr : &landmarks[found->second];
+}
+
+PointEstimate Map::in_world(const MapLandmark& landmark) const { return world_from(landmark.host) * landmark.in_host; }
+
+Landmark Map::landmark_in(const Similarity& target_from_world, const MapLandmark& landmark) const {
+  const auto& [point, sigma] = landmark.in_host;
+  return target_from_world * world_from(landmark.host) *
+         Landmark{landmark.id, point, sigma, appearances[landmark_indices.at(landmark.id)], landmark.rgb};
+}
+
+int Map::add_edge(const PoseGraph::Edge& edge) {
+  const int index = static_cast<int>(graph.edges.size());
+  graph.edges.push_back(edge);
+  nodes[edge.first].edges.push_back(index);
+  nodes[edge.second].edges.push_back(index);
+  return index;
+}
+
+void Map::regroup() {
+  std::vector<int> firsts(nodes.size());
+  std::iota(firsts.begin(), firsts.end(), 0);
+  const auto first_of = [&](int node) {
+    while (firsts[node] != node) node = firsts[node] = firsts[firsts[node]];
+    return node;
+  };
+  for (const PoseGraph::Edge& edge : graph.edges) {
+    if (edge.withdrawn) continue;
+    const int a = first_of(edge.first);
+    const int b = first_of(edge.second);
+    firsts[std::max(a, b)] = std::min(a, b);
+  }
+  for (int node = 0; node < std::ssize(nodes); ++node) nodes[node].group = first_of(node);
+}
+
+void Map::join_groups(const PoseGraph::Edge& edge) {
+  const int older = std::min(group_of(edge.first), group_of(edge.second));
+  const int younger = std::max(group_of(edge.first), group_of(edge.second));
+  if (older == younger) return;
+  const auto is_metric = [&](int group) {
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+      if (nodes[i].group == group && graph.nodes[i].scale_fixed) return true;
+    }
+    return false;
+  };
+  const auto move = [&](int group, const Similarity& change) {
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+      if (nodes[i].group == group) graph.nodes[i].world_from_node = change * world_from(static_cast<int>(i));
+    }
+  };
+  const auto older_from_younger = [&] {
+    const Similarity first_from_second = world_from(edge.first) * edge.first_from_second * world_from(edge.second).inverse();
+    return group_of(edge.first) == older ? first_from_second : first_from_second.inverse();
+  };
+  if (is_metric(younger) && !is_metric(older)) move(older, {SE3(), 1 / older_from_younger().scale});
+  Similarity change = older_from_younger();
+  if (is_metric(younger)) change.scale = 1;
+  move(younger, change);
+  for (Node& node : nodes) node.group = node.group == younger ? older : node.group;
+}
+
+std::vector<int> Map::neighbourhood(int start, std::size_t count) const {
+  std::vector<int> found{start};
+  std::unordered_set<int> seen{start};
+  for (std::size_t next = 0; next < found.size(); ++next) {
+    for (const int index : nodes[found[next]].edges) {
+      const PoseGraph::Edge& edge = graph.edges[index];
+      const int other = edge.first == found[next] ? edge.second : edge.first;
+      if (found.size() == count) return found;
+      if (!edge.withdrawn && seen.insert(other).second) found.push_back(other);
+    }
+  }
+  return found;
+}
+
+Submap Map::excerpt(int centre, int radius) const {
+  const Node& middle = nodes[centre];
+  const Similarity centre_from_world = world_from(centre).inverse();
+  Submap submap{rigs[middle.run], middle.piece, middle.scale_source};
+  for (int step = 0; step <= 2 * radius; ++step) {
+    const int index = centre + (step % 2 == 0 ? -step / 2 : (step + 1) / 2);
+    if (index < 0 || index >= std::ssize(nodes) || nodes[index].piece != middle.piece) continue;
+    Keyframe& keyframe = submap.keyframes.emplace_back(nodes[index].keyframe);
+    keyframe.transform(centre_from_world * world_from(index) * Similarity{keyframe.odom_from_rig.inverse()});
+    if (keyframe.scale_sigma == 0) keyframe.units_per_m = 1;
+  }
+  for (const LandmarkId id : observed_landmarks(submap.keyframes)) {
+    submap.landmarks.push_back(landmark_in(centre_from_world, *find(id)));
+  }
+  return submap;
+}
+
+}  // namespace anyrig

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "map/records.hpp"
+
+namespace anyrig {
+
+struct Node {
+  Keyframe keyframe;
+  int run = 0;
+  int piece = 0;
+  int group = 0;  // the first node that it is connected to; the nodes of a group share a world
+  ScaleSource scale_source = ScaleSource::kUnobservable;
+  double typical_inverse_distance = 1;
+  std::vector<int> edges;
+  std::vector<LandmarkId> borrowed;  // sorted; its observations of these stand or fall with `revisit_edge`
+  std::optional<int> revisit_edge;
+};
+
+// A landmark in the frame of the first node that saw it, so that it follows every correction.
+struct MapLandmark {
+  LandmarkId id = 0;
+  int host = 0;
+  PointEstimate in_host;
+  int sightings = 0;
+  std::array<std::uint8_t, 3> rgb{};
+};
+
+// A frame of reference, relative to a node.
+struct Seat {
+  int node = 0;
+  Similarity node_from_frame;
+};
+
+// The keyframes and landmarks of all pieces. Node i's pose is graph.nodes[i].
+struct Map {
+  std::vector<Rig> rigs;  // of each run
+  std::deque<Node> nodes;
+  PoseGraph graph;
+  std::unordered_map<KeyframeId, Seat> seats;  // of every keyframe, whether or not it became a node
+  std::deque<MapLandmark> landmarks;
+  std::deque<Appearance> appearances;  // of each landmark, in its host's frame
+  std::unordered_map<LandmarkId, int> landmark_indices;
+
+  const Similarity& world_from(int node) const { return graph.nodes[node].world_from_node; }
+  Similarity world_from(const Seat& seat) const { return world_from(seat.node) * seat.node_from_frame; }
+
+  const MapLandmark* find(LandmarkId id) const;
+  PointEstimate in_world(const MapLandmark& landmark) const;
+  Landmark landmark_in(const Similarity& target_from_world, const MapLandmark& landmark) const;
+
+  int add_edge(const PoseGraph::Edge& edge);
+
+  int group_of(int node) const { return nodes[node].group; }
+
+  // To be called when edges between pieces have come or gone.
+  void regroup();
+
+  // If the edge's ends are in different groups, moves the younger group as a whole to satisfy it. Should only one
+  // of them be in metres, the other is resized.
+  void join_groups(const PoseGraph::Edge& edge);
+
+  // Up to `count` nodes, in order of the number of edges from `start`.
+  std::vector<int> neighbourhood(int start, std::size_t count) const;
+
+  // The nodes of one piece around `centre`, which comes first, and their landmarks, all in its frame.
+  Submap excerpt(int centre, int radius) const;
+};
+
+inline PointEstimate operator*(const Similarity& target_from_source, const PointEstimate& estimate) {
+  return {target_from_source * estimate.point, estimate.inverse_distance_sigma / target_from_source.scale};
+}
+
+}  // namespace anyrig

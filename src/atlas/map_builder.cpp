@@ -1,0 +1,168 @@
+#include "atlas/map_builder.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "atlas/revisit.hpp"
+#include "geometry/statistics.hpp"
+#include "optimize/loop_withdrawal.hpp"
+#include "geometry/tune.hpp"
+
+namespace anyrig {
+namespace {
+
+// Tracking errors are far from independent, so that poses are several times less sure than their Hessians say.
+#define kOverconfidence TUNE(OVERCONF, 25)
+
+// A keyframe adds nothing to a place that it mostly tracks by landmarks that are well observed already.
+bool is_redundant(const Revisit& revisit) { return revisit.borrowed_share > TUNE(REDSHARE, 0.6) && revisit.typical_sightings >= TUNE(REDSIGHT, 15); }
+
+double typical_inverse_distance(const Keyframe& keyframe, const Submap& submap) {
+  std::vector<double> values;
+  for (const LandmarkId id : observed_landmarks({&keyframe, 1})) {
+    values.push_back(submap.find(id)->point.inverse_distance_from(keyframe.odom_from_rig.translation()));
+  }
+  return values.empty() ? 1 : std::max(median(std::move(values)), 1e-6);
+}
+
+// What the landmarks that a keyframe shares with an earlier one say about their relative pose and scale.
+Mat7 shared_information(const Node& node, const Submap& submap, std::span<const LandmarkId> earlier) {
+  double scale_information = 0;
+  const Keyframe& keyframe = node.keyframe;
+  const auto constraints = constraints_of(keyframe, submap.rig, [&](LandmarkId id) -> std::optional<PointEstimate> {
+    if (!std::ranges::binary_search(earlier, id)) return std::nullopt;
+    const Landmark& landmark = *submap.find(id);
+    const double relative_sigma = landmark.inverse_distance_sigma / landmark.point.inverse_distance;
+    scale_information += 1 / (relative_sigma * relative_sigma + TUNE(SCALEFLOOR, 1e-4));
+    return PointEstimate{landmark.point, landmark.inverse_distance_sigma};
+  });
+  Mat7 information = Mat7::Zero();
+  information.topLeftCorner<6, 6>() = pose_information(constraints, keyframe.rig_from_views(), keyframe.odom_from_rig);
+  information(6, 6) = scale_information;
+  information /= kOverconfidence;
+  // With nothing shared, the odometry still knows the motion roughly.
+  const double rho = node.typical_inverse_distance;
+  information.diagonal() += 10 * (Vec7() << Vec3::Constant(rho * rho), Vec3::Ones(), 1).finished();
+  return information;
+}
+
+}  // namespace
+
+void MapBuilder::add(const Submap& submap) {
+  for (const Keyframe& keyframe : submap.keyframes) {
+    if (!predecessors_.empty() && predecessors_.front().piece != submap.piece) predecessors_.clear();
+    const std::optional<Revisit> revisit = find_revisit(map_, keyframe, submap);
+    if (revisit && is_redundant(*revisit)) {
+      map_.seats[keyframe.id] = revisit->seat;
+    } else {
+      const int node = add_node(keyframe, submap);
+      add_sequential_edges(node, submap);
+      add_landmarks(node, submap);
+      if (revisit) map_.nodes[node].revisit_edge = add_loop_edge({revisit->seat.node, node, revisit->seat.node_from_frame, revisit->information / TUNE(REVCONF, 10)});
+    }
+    predecessors_.push_front({keyframe.id, submap.piece, keyframe.odom_from_rig, observed_landmarks({&keyframe, 1})});
+    if (std::ssize(predecessors_) > options_.neighbours) predecessors_.pop_back();
+    close_waiting_loops();
+  }
+  // Solving at a fixed share of the graph's size keeps the total cost in proportion to it.
+  if (unsolved_ > std::max<std::size_t>(3, map_.nodes.size() / 20)) solve();
+}
+
+void MapBuilder::add(const Loop& loop) {
+  waiting_.push_back(loop);
+  close_waiting_loops();
+}
+
+void MapBuilder::solve() {
+  if (std::exchange(unsolved_, 0) == 0) return;
+  if (options_.robust_loops) {
+    const auto report = solve_withdrawing_false_loops(map_.graph);
+    if (TUNE(VERBOSE, 0) > 0) fprintf(stderr, "graph %zu nodes %zu edges cost %g -> %g, %zu withdrawn\n", map_.nodes.size(), map_.graph.edges.size(), report.solve.initial_cost, report.solve.final_cost, report.withdrawn.size());
+  } else {
+    solve_pose_graph(map_.graph);
+  }
+  map_.regroup();
+}
+
+int MapBuilder::add_node(const Keyframe& keyframe, const Submap& submap) {
+  const int index = static_cast<int>(map_.nodes.size());
+  PoseGraph::Node pose{{keyframe.odom_from_rig}};
+  int group = index;
+  if (!predecessors_.empty()) {
+    const Predecessor& previous = predecessors_.front();
+    const Seat& seat = map_.seats.at(previous.id);
+    group = map_.group_of(seat.node);
+    pose.world_from_node = map_.world_from(seat) * Similarity{previous.odom_from_rig.inverse() * keyframe.odom_from_rig};
+  }
+  constexpr double kMaxScaleSigma = 0.3;
+  if (keyframe.scale_sigma == 0) {
+    pose.scale_fixed = options_.rigid_if_metric;
+    if (pose.scale_fixed) pose.world_from_node.scale = 1;
+  } else if (keyframe.scale_sigma < kMaxScaleSigma) {
+    // The odometry's filter carries each measurement over many keyframes.
+    pose.log_scale_prior = {-std::log(keyframe.units_per_m), TUNE(PRIORGAIN, 5) * keyframe.scale_sigma};
+    ++unsolved_;
+  }
+  map_.graph.nodes.push_back(pose);
+  map_.nodes.push_back({keyframe, static_cast<int>(map_.rigs.size()) - 1, submap.piece, group, submap.scale_source, typical_inverse_distance(keyframe, submap)});
+  map_.seats[keyframe.id] = {index};
+  return index;
+}
+
+void MapBuilder::add_landmarks(int node, const Submap& submap) {
+  Node& observer = map_.nodes[node];
+  for (const LandmarkId id : observed_landmarks({&observer.keyframe, 1})) {
+    const Landmark& landmark = *submap.find(id);
+    const auto [entry, is_new] = map_.landmark_indices.try_emplace(id, static_cast<int>(map_.landmarks.size()));
+    if (is_new) {
+      map_.landmarks.push_back({.id = id, .host = node, .rgb = landmark.rgb});
+      map_.appearances.push_back((Similarity{observer.keyframe.odom_from_rig.inverse()} * landmark).appearance);
+    }
+    MapLandmark& stored = map_.landmarks[entry->second];
+    ++stored.sightings;
+    if (landmark.borrowed && !is_new) {
+      observer.borrowed.push_back(id);
+    } else {
+      const Similarity host_from_odom{map_.nodes[stored.host].keyframe.odom_from_rig.inverse()};
+      stored.in_host = host_from_odom * PointEstimate{landmark.point, landmark.inverse_distance_sigma};
+    }
+  }
+}
+
+void MapBuilder::add_sequential_edges(int node, const Submap& submap) {
+  const Node& newest = map_.nodes[node];
+  for (const Predecessor& previous : predecessors_) {
+    const Seat& seat = map_.seats.at(previous.id);
+    const bool is_node = map_.nodes[seat.node].keyframe.id == previous.id;
+    if (!is_node && &previous != &predecessors_.front()) continue;
+    const Similarity motion{previous.odom_from_rig.inverse() * newest.keyframe.odom_from_rig};
+    Mat7 information = shared_information(newest, submap, previous.landmarks);
+    if (!is_node) information /= 10;  // the seat has an error of its own
+    map_.add_edge({seat.node, node, seat.node_from_frame * motion, information});
+  }
+}
+
+void MapBuilder::close_waiting_loops() {
+  const auto has_arrived = [&](const Loop& loop) { return map_.seats.contains(loop.new_keyframe) && map_.seats.contains(loop.old_keyframe); };
+  const std::size_t closed_before = loops_.size();
+  for (const Loop& loop : waiting_) {
+    if (!has_arrived(loop)) continue;
+    const Seat& old = map_.seats.at(loop.old_keyframe);
+    const Seat& recent = map_.seats.at(loop.new_keyframe);
+    if (old.node == recent.node) continue;
+    const Similarity old_from_new = old.node_from_frame * loop.old_from_new * recent.node_from_frame.inverse();
+    loops_.emplace_back(loop, add_loop_edge({old.node, recent.node, old_from_new, loop.information}));
+  }
+  std::erase_if(waiting_, has_arrived);
+  if (loops_.size() > closed_before) solve();
+}
+
+int MapBuilder::add_loop_edge(PoseGraph::Edge edge) {
+  edge.is_loop = true;
+  edge.kernel = options_.robust_loops ? PoseGraph::Kernel::kHuber : PoseGraph::Kernel::kNone;
+  map_.join_groups(edge);
+  ++unsolved_;
+  return map_.add_edge(edge);
+}
+
+}  // namespace anyrig

@@ -1,0 +1,139 @@
+#include "atlas/refinement.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "geometry/statistics.hpp"
+#include "geometry/tune.hpp"
+
+namespace anyrig {
+namespace {
+
+// The whole map as one bundle. Pose i is node i.
+class MapBundle {
+ public:
+  MapBundle(const Map& map, std::span<const std::pair<LandmarkId, LandmarkId>> same_landmarks)
+      : map_(map), run_(static_cast<int>(map.rigs.size()) - 1), points_of_(map.landmarks.size(), -1) {
+    for (const auto& [kept, dropped] : same_landmarks) {
+      if (map.find(kept) != nullptr && TUNE(FUSE, 1) > 0) fused_.emplace(dropped, kept);
+    }
+    std::size_t observation_count = 0;
+    for (const Node& node : map.nodes) {
+      for (const View& view : node.keyframe.views) observation_count += view.observations.size();
+    }
+    bundle_.measurements.reserve(observation_count);
+    bundle_.points.reserve(map.landmarks.size());
+    for (int node = 0; node < std::ssize(map.nodes); ++node) {
+      bundle_.poses.push_back({map.world_from(node).rigid, map.group_of(node) == node || map.nodes[node].run != run_});
+    }
+    // Earlier runs come last: they only hold the points that this run sees.
+    for (const bool earlier : {false, true}) {
+      for (int node = 0; node < std::ssize(map.nodes); ++node) {
+        if ((map.nodes[node].run != run_) == earlier) add_node(node, /*adds_points=*/!earlier);
+      }
+    }
+    add_links();
+    choose_unit();
+  }
+
+  Solution solve() {
+    adjust(bundle_, {.max_steps = static_cast<int>(TUNE(GSTEPS0, 3)), .loss = {TUNE(GWIDE, 8)}});
+    adjust(bundle_, {.max_steps = static_cast<int>(TUNE(GSTEPS, 10)), .min_gain = TUNE(GGAIN, 1e-3), .loss = {TUNE(GLOSS, 2.5)}});
+    const bool resized = bundle_.units_per_m_sigma && bundle_.units_per_m > 2 * *bundle_.units_per_m_sigma;
+    const Similarity metres_from_units{SE3(), resized ? 1 / bundle_.units_per_m : 1};
+    Solution solution{map_.rigs.back(), /*refined=*/true};
+    for (int node = 0; node < std::ssize(map_.nodes); ++node) {
+      const Similarity pose{bundle_.poses[node].world_from_rig, scale_of_node(node)};
+      solution.poses.push_back({map_.nodes[node].keyframe.id, metres_from_units * pose});
+    }
+    bundle_.measurements = {};
+    for (std::size_t i = 0; i < points_of_.size(); ++i) {
+      if (points_of_[i] < 0) continue;
+      const Bundle::Point& point = bundle_.points[points_of_[i]];
+      solution.points.push_back({map_.landmarks[i].id, metres_from_units * PointEstimate{point.point, point.inverse_distance_sigma}});
+    }
+    return solution;
+  }
+
+ private:
+  void add_node(int index, bool adds_points) {
+    const Node& node = map_.nodes[index];
+    const bool revisit_withdrawn = node.revisit_edge && map_.graph.edges[*node.revisit_edge].withdrawn;
+    for (const View& view : node.keyframe.views) {
+      Bundle::View placed = node.keyframe.bundle_view(index, view);
+      placed.motion.translation() *= map_.world_from(index).scale;
+      const Lens& lens = map_.rigs[node.run][view.camera].lens;
+      for (const Observation& observation : view.observations) {
+        if (revisit_withdrawn && std::ranges::binary_search(node.borrowed, observation.landmark)) continue;
+        const auto twin = fused_.find(observation.landmark);
+        const int landmark = map_.landmark_indices.at(twin == fused_.end() ? observation.landmark : twin->second);
+        if (map_.group_of(map_.landmarks[landmark].host) != node.group) continue;
+        if (adds_points && points_of_[landmark] < 0) add_point(landmark);
+        const auto ray = points_of_[landmark] < 0 ? std::nullopt : ray_of(observation, lens);
+        if (ray) bundle_.measurements.push_back({static_cast<int>(bundle_.views.size()), points_of_[landmark], *ray});
+      }
+      bundle_.views.push_back(placed);
+    }
+  }
+
+  void add_point(int index) {
+    const MapLandmark& landmark = map_.landmarks[index];
+    const auto [point, sigma] = map_.in_world(landmark);
+    points_of_[index] = static_cast<int>(bundle_.points.size());
+    bundle_.points.push_back({point});
+    // A prior on every point would add up to a stiff hold on the whole map, so only those that need one get one.
+    const double typical = map_.nodes[landmark.host].typical_inverse_distance / map_.world_from(landmark.host).scale;
+    if (sigma > 0.3 * typical) bundle_.points.back().prior = &priors_.emplace_back(distance_prior(point, 2 * typical));
+  }
+
+  // Faint ties between neighbours, which matter only where the images leave a pose or the scale open.
+  void add_links() {
+    for (const PoseGraph::Edge& edge : map_.graph.edges) {
+      if (edge.is_loop || edge.second != edge.first + 1) continue;
+      const Node& node = map_.nodes[edge.second];
+      const double scene = map_.world_from(edge.second).scale / node.typical_inverse_distance;
+      const double sigma = (node.keyframe.provisional ? 0.01 : TUNE(LINK, 1)) * scene;
+      const Vec6 weights = (Vec6() << Vec3::Constant(1 / (sigma * sigma)), Vec3::Ones()).finished();
+      bundle_.links.push_back({edge.first, edge.second, map_.world_from(edge.first).rigid.inverse() * map_.world_from(edge.second).rigid, weights.asDiagonal()});
+    }
+  }
+
+  // A rig without overlap gets the length of a metre from the whole map at once.
+  void choose_unit() {
+    std::vector<double> units;
+    for (int index = 0; index < std::ssize(map_.nodes); ++index) {
+      const Node& node = map_.nodes[index];
+      if (node.keyframe.scale_sigma == 0 || node.run != run_) return;
+      if (node.scale_source == ScaleSource::kRigMotion) units.push_back(map_.world_from(index).scale * node.keyframe.units_per_m);
+    }
+    if (units.empty()) return;
+    bundle_.units_per_m = median(std::move(units));
+    bundle_.units_per_m_sigma = std::max(1.0, bundle_.units_per_m);
+  }
+
+  // Refinement changes the local scale where it is free, and frames between keyframes must follow.
+  double scale_of_node(int node) const {
+    const double scale = map_.world_from(node).scale;
+    const int next = node + 1;
+    if (map_.graph.nodes[node].scale_fixed || next == std::ssize(map_.nodes) || map_.nodes[next].piece != map_.nodes[node].piece) return scale;
+    const double before = (map_.world_from(next).rigid.translation() - map_.world_from(node).rigid.translation()).norm();
+    const double after = (bundle_.poses[next].world_from_rig.translation() - bundle_.poses[node].world_from_rig.translation()).norm();
+    const double slack = 0.01 * scale / map_.nodes[node].typical_inverse_distance;
+    return scale * (after + slack) / (before + slack);
+  }
+
+  const Map& map_;
+  int run_;
+  std::unordered_map<LandmarkId, LandmarkId> fused_;
+  std::vector<int> points_of_;  // each landmark
+  std::deque<PointPrior> priors_;
+  Bundle bundle_;
+};
+
+}  // namespace
+
+Solution refine(const Map& map, std::span<const std::pair<LandmarkId, LandmarkId>> same_landmarks) {
+  return MapBundle(map, same_landmarks).solve();
+}
+
+}  // namespace anyrig

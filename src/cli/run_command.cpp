@@ -1,0 +1,81 @@
+#include <iomanip>
+#include <iostream>
+
+#include <tbb/global_control.h>
+#include <tbb/task_arena.h>
+
+#include "cli/commands.hpp"
+#include "cli/interrupt.hpp"
+#include "cli/progress.hpp"
+#include "geometry/error.hpp"
+#include "io/recording.hpp"
+#include "pipeline/output_folder.hpp"
+#include "pipeline/slam.hpp"
+#include "pipeline/summary.hpp"
+
+namespace anyrig {
+namespace {
+
+SlamOptions slam_options(const RunArguments& arguments) {
+  SlamOptions options{.odometry_only = arguments.odometry_only};
+  if (!arguments.map) return options;
+  if (arguments.odometry_only) throw Error("--map needs place recognition, which --odometry-only turns off; drop one of them");
+  options.earlier_map = map_path_of(*arguments.map);
+  Store::open(*options.earlier_map);  // a bad map is refused before any results are touched
+  std::error_code missing;
+  if (std::filesystem::equivalent(*options.earlier_map, arguments.output / "map.db", missing)) {
+    throw Error(options.earlier_map->string() + " is both the map to start in and the output; choose another folder for -o");
+  }
+  return options;
+}
+
+Results track(Recording& recording, const RunArguments& arguments, const SlamOptions& options, RunFacts& facts) {
+  Slam slam(*recording.rig(), arguments.output / "map.db", options);
+  {
+    Progress progress("tracking", recording.streams().front().frames);
+    while (!(facts.interrupted = interrupted())) {
+      std::optional<Image> image = recording.next();
+      if (!image) break;
+      if (image->camera == 0) progress.update(++facts.frames);
+      slam.add(std::move(*image));
+    }
+  }
+  return slam.finish();
+}
+
+void run(const RunArguments& arguments) {
+  const SlamOptions options = slam_options(arguments);
+  RunFacts facts{.threads = tbb::this_task_arena::max_concurrency(),
+                 .odometry_only = options.odometry_only,
+                 .has_earlier_map = options.earlier_map.has_value()};
+  Results results;
+  {
+    const StageTimer timer(facts.wall_s);
+    Recording recording(arguments.recording);
+    if (!recording.rig()) throw Error(arguments.recording.inputs.front().string() + " comes with no calibration; give one with --calib");
+    prepare_output_folder(arguments.output, arguments.overwrite);
+    results = track(recording, arguments, options, facts);
+    facts.layout = recording.layout();
+    facts.warnings = recording.warnings();
+    write_results(arguments.output, results);
+  }
+  write_summary(arguments.output / "summary.json", results, facts);
+
+  for (const std::string& warning : warnings_of(results, facts)) std::cerr << "warning: " << warning << '\n';
+  if (results.pieces.empty() && !facts.interrupted) {
+    throw Error("no frame of " + arguments.recording.inputs.front().string() + " could be tracked; the images need light and texture");
+  }
+  std::cout << "Posed " << (results.pieces.empty() ? 0 : results.pieces.front().size()) << " of " << facts.frames << " frames in " << std::fixed << std::setprecision(1)
+            << facts.wall_s << " s. Loops: " << results.loops << ". Scale: " << name_of(results.scale_source)
+            << ".\nResults are in " << arguments.output.string() << '\n';
+}
+
+}  // namespace
+
+void run_command(const RunArguments& arguments) {
+  const int threads = arguments.threads.value_or(tbb::this_task_arena::max_concurrency());
+  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
+  tbb::task_arena(threads).execute([&] { run(arguments); });
+}
+
+}  // namespace anyrig

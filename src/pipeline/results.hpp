@@ -1,0 +1,65 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "geometry/trajectory.hpp"
+#include "io/ply.hpp"
+#include "map/records.hpp"
+
+namespace anyrig {
+
+class Atlas;
+class Store;
+
+// Mapping runs beside the odometry, so these may add up to more than the run took.
+struct StageTimes {
+  double odometry_s = 0;
+  double mapping_s = 0;
+  double refinement_s = 0;
+};
+
+// Adds its own lifetime to a total.
+class StageTimer {
+ public:
+  explicit StageTimer(double& total_s) : total_s_(total_s) {}
+  ~StageTimer() { total_s_ += std::chrono::duration<double>(std::chrono::steady_clock::now() - began_).count(); }
+  StageTimer(const StageTimer&) = delete;
+  StageTimer& operator=(const StageTimer&) = delete;
+
+ private:
+  double& total_s_;
+  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
+};
+
+// What the newest run of a map came to.
+struct Results {
+  Rig rig;
+  std::vector<Trajectory> pieces;     // each in a world of its own, the largest first
+  std::vector<ColouredPoint> cloud;   // of the first piece's world
+  ScaleSource scale_source = ScaleSource::kUnobservable;  // of the first piece
+  bool in_earlier_map = false;        // the first piece has that map's frame
+  int keyframes = 0;
+  int landmarks = 0;
+  int loops = 0;
+  int withdrawn_loops = 0;
+  std::map<RejectionReason, int> rejected_loops;
+  StageTimes times;
+};
+
+// For an atlas that has been given all of the store's records, the last of them a solution.
+Results results_of(const Atlas& atlas, const Store& store);
+
+// The results of a stored map. If its run was cut short, they are what that run would have made of the part stored.
+Results load_results(const std::filesystem::path& map_path);
+
+// A run's folder stands for its map.db.
+std::filesystem::path map_path_of(const std::filesystem::path& run);
+
+// Writes trajectory.tum, pieces/, cloud.ply and rig.yaml.
+void write_results(const std::filesystem::path& folder, const Results& results);
+
+}  // namespace anyrig

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include <tbb/task_group.h>
+
+#include "atlas/atlas.hpp"
+#include "map/store.hpp"
+#include "odometry/odometry.hpp"
+#include "pipeline/results.hpp"
+
+namespace anyrig {
+
+struct SlamOptions {
+  std::optional<std::filesystem::path> earlier_map;  // a map.db to start in; it is only read
+  bool odometry_only = false;                        // no place recognition and no final refinement
+  bool live = false;  // tracking never waits for the atlas, so results may differ from run to run
+  AtlasOptions atlas;
+};
+
+struct SlamEstimate {
+  Estimate odometry;
+  std::optional<Correction> correction;  // jumps when a loop closes; empty until the piece has met the map
+};
+
+// The whole pipeline: odometry on the caller's thread, and the atlas and the store beside it.
+class Slam {
+ public:
+  // Creates the file `map_path`.
+  Slam(const Rig& rig, const std::filesystem::path& map_path, const SlamOptions& options = {});
+  ~Slam();
+
+  // As Odometry::add().
+  std::optional<SlamEstimate> add(Image image);
+
+  // Refines the map and poses every frame against it.
+  Results finish();
+
+ private:
+  // What the atlas sends back for one keyframe.
+  struct Feedback {
+    int piece = 0;
+    std::optional<Correction> correction;
+    std::vector<Landmark> landmarks;
+  };
+
+  OdometryOptions open_map(const Rig& rig);
+  void keep(const Record& record);
+  void start_mapping();
+  void collect_feedback();
+
+  SlamOptions options_;
+  Store store_;
+  Atlas atlas_;
+  Odometry odometry_;
+  Feedback feedback_, pending_;
+  StageTimes times_;
+  bool has_pending_ = false;
+  bool keyframe_waiting_ = false;
+  std::atomic<bool> mapping_ = false;
+  tbb::task_group background_;
+};
+
+}  // namespace anyrig
