@@ -15,13 +15,13 @@ HWY_BEFORE_NAMESPACE();
 namespace anyrig::HWY_NAMESPACE {
 namespace {
 
-// A posting votes for its entry, the more the fewer of its bits differ. Dispatched for the sake of the
+// A posting votes for its entry, by how far its distance stays under `limit`. Dispatched for the sake of the
 // processor's own bit count.
-void vote(std::span<const std::uint64_t> postings, std::uint32_t other_bits, std::span<int> votes) {
-  constexpr int kChanceDistance = 9;
+void vote(std::span<const std::uint64_t> postings, std::uint32_t other_bits, int limit,
+          std::span<int> votes) {
   for (const std::uint64_t posting : postings) {
     const int distance = std::popcount(static_cast<std::uint32_t>(posting) ^ other_bits);
-    votes[posting >> 32] += std::max(kChanceDistance - distance, 0);
+    votes[posting >> 32] += std::max(limit - distance, 0);
   }
 }
 
@@ -36,6 +36,8 @@ namespace {
 HWY_EXPORT(vote);
 
 constexpr int kKeyBits = 16;
+constexpr int kVoteLimit = 9;         // of the other 24 bits
+constexpr int kProbeBudget = 30'000;  // entries times extra keys
 constexpr int kShortlist = 32;
 constexpr std::size_t kMaxPostings = 2048;  // bounds the time that a very common key takes
 
@@ -79,14 +81,26 @@ int PlaceIndex::add(const PlaceDescriptor& place) {
   return size() - 1;
 }
 
+std::vector<int> PlaceIndex::count_votes(const PlaceDescriptor& place, int entry_limit) const {
+  // A small index can afford to look under keys with one wrong bit too, and takes the least steady bits.
+  const int flips = std::min(kKeyBits, kProbeBudget / entry_limit);
+  std::vector<int> votes(entry_limit);
+  for (const std::uint64_t feature : place.used()) {
+    const auto look_under = [&](std::size_t key, int limit) {
+      HWY_DYNAMIC_DISPATCH(vote)(latest_below(postings_[key], entry_limit), other_bits_of(feature), limit,
+                                 votes);
+    };
+    look_under(key_of(feature), kVoteLimit);
+    for (int bit = kKeyBits - flips; bit < kKeyBits; ++bit)
+      look_under(key_of(feature) ^ (1U << bit), kVoteLimit - 1);
+  }
+  return votes;
+}
+
 std::vector<PlaceMatch> PlaceIndex::query(const PlaceDescriptor& place, int count, int entry_limit) const {
   entry_limit = std::min(entry_limit, size());
   if (count <= 0 || entry_limit <= 0) return {};
-  std::vector<int> votes(entry_limit);
-  for (const std::uint64_t feature : place.used())
-    HWY_DYNAMIC_DISPATCH(vote)(latest_below(postings_[key_of(feature)], entry_limit), other_bits_of(feature),
-                               votes);
-  std::vector<PlaceMatch> matches = shortlist(votes, std::max(count, kShortlist));
+  std::vector<PlaceMatch> matches = shortlist(count_votes(place, entry_limit), std::max(count, kShortlist));
   for (PlaceMatch& match : matches)
     match.score = shared_evidence(place, places_[match.entry]) / chance_evidence(entry_limit);
   std::ranges::stable_sort(matches, std::greater{}, &PlaceMatch::score);

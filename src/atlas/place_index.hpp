@@ -29,6 +29,8 @@ class PlaceIndex {
   int size() const { return static_cast<int>(places_.size()); }
 
  private:
+  std::vector<int> count_votes(const PlaceDescriptor& place, int entry_limit) const;
+
   std::deque<PlaceDescriptor> places_;
   // For each value of a code's first bits, the features that have it, as entry << 32 | the other bits.
   std::vector<std::vector<std::uint64_t>> postings_;
