@@ -57,6 +57,7 @@ void describe_500_opencv(benchmark::State& state) {
   const Frame& frame = street().front();
   const auto orb = cv::ORB::create(kPoints, 1.2F, 1);
   std::vector<cv::KeyPoint> points;
+  points.reserve(kPoints);
   for (const Vec2f& pixel : frame.pixels) points.emplace_back(pixel.x(), pixel.y(), 31, 0);
   cv::Mat descriptors;
   for ([[maybe_unused]] auto step : state) orb->compute(frame.image, points, descriptors);

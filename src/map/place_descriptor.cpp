@@ -24,6 +24,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 std::vector<Match> find_lookalikes(const PlaceDescriptor& a, const PlaceDescriptor& b, int limit) {
   const hn::CappedTag<std::uint64_t, 8> d;
   const hn::RebindToSigned<decltype(d)> ints;
+  const hn::Repartition<std::uint8_t, decltype(d)> bytes;
   const std::span<const std::uint64_t> ours = a.used();
   const std::size_t their_count = b.used().size();
   std::array<std::uint64_t, PlaceDescriptor::kCapacity> theirs;
@@ -34,8 +35,8 @@ std::vector<Match> find_lookalikes(const PlaceDescriptor& a, const PlaceDescript
     for (std::size_t first = 0; first < their_count; first += 4 * hn::Lanes(d)) {
       const auto near = [&](std::size_t vector) HWY_ATTR {
         const auto others = hn::LoadU(d, &theirs[first + vector * hn::Lanes(d)]);
-        const auto differing = hn::PopulationCount(hn::Xor(hn::Set(d, code), others));
-        return hn::Lt(hn::BitCast(ints, differing), hn::Set(ints, limit + 1));
+        const auto bits = hn::BitCast(bytes, hn::Xor(hn::Set(d, code), others));
+        return hn::Lt(hn::BitCast(ints, hn::SumsOf8(hn::PopulationCount(bits))), hn::Set(ints, limit + 1));
       };
       if (hn::AllFalse(ints, hn::Or(hn::Or(near(0), near(1)), hn::Or(near(2), near(3))))) continue;
       for (std::size_t j = first; j < std::min(first + 4 * hn::Lanes(d), their_count); ++j) {

@@ -35,8 +35,9 @@ struct Match {
   int distance = 0;
 };
 
-// Each query's nearest reference, if it is near, and clearly nearer than any of another group. References
-// that show the same landmark share a group. Matches are in the order of their queries.
+// Each query's nearest reference, if it is near, and clearly nearer than any of another group. There is one
+// group number per reference, shared by those that show the same landmark. Matches are in the order of their
+// queries.
 std::vector<Match> match_descriptors(std::span<const Descriptor> queries,
                                      std::span<const Descriptor> references,
                                      std::span<const int> reference_groups);

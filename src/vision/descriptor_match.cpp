@@ -51,15 +51,16 @@ struct Nearest {
 Nearest find_nearest(const Descriptor query, std::span<const Block> blocks, std::span<const int> groups) {
   const hn::CappedTag<std::uint64_t, kBlockSize> d;
   const hn::RebindToSigned<decltype(d)> ints;
+  const hn::Repartition<std::uint8_t, decltype(d)> bytes;  // AVX2 counts bits a byte at a time
   Nearest nearest;
   for (std::size_t block = 0; block < blocks.size(); ++block) {
     for (std::size_t lane = 0; lane < kBlockSize; lane += hn::Lanes(d)) {
       const auto differing = [&](int word) HWY_ATTR {
-        return hn::PopulationCount(
-            hn::Xor(hn::Set(d, query[word]), hn::Load(d, &blocks[block].words[word][lane])));
+        const auto bits = hn::Xor(hn::Set(d, query[word]), hn::Load(d, &blocks[block].words[word][lane]));
+        return hn::PopulationCount(hn::BitCast(bytes, bits));
       };
-      const auto distances = hn::BitCast(
-          ints, hn::Add(hn::Add(differing(0), differing(1)), hn::Add(differing(2), differing(3))));
+      const auto per_byte = hn::Add(hn::Add(differing(0), differing(1)), hn::Add(differing(2), differing(3)));
+      const auto distances = hn::BitCast(ints, hn::SumsOf8(per_byte));
       if (HWY_LIKELY(hn::AllFalse(ints, hn::Lt(distances, hn::Set(ints, nearest.rival_distance))))) continue;
       std::array<std::int64_t, kBlockSize> values{};
       hn::StoreU(distances, ints, values.data());
