@@ -37,16 +37,19 @@ class RigTracker {
   // One for each camera. Camera 0 is the reference, and never turns.
   const std::vector<MountEstimate>& estimates() const { return estimates_; }
 
-  // The best fit to the images. Baselines keep their lengths, but may tilt.
+  // The given rig turned by each `rotation`. Baselines keep their lengths, but may tilt.
   const Rig& tracked_rig() const { return tracked_; }
 
-  // The rig to compute depth with: the given one, turned by each correction_to_apply.
+  // The rig to compute depth with now: the given one turned by each `correction_to_apply`.
   const Rig& rig_to_apply() const { return to_apply_; }
+
+  // The same without the flex of the moment: the calibration to save.
+  const Rig& rig_to_keep() const { return to_keep_; }
 
  private:
   struct Link;
 
-  Rig given_, tracked_, to_apply_;
+  Rig given_, tracked_, to_apply_, to_keep_;
   std::vector<Link> links_;  // each leads on from camera 0 or an earlier link, where views allow
   std::vector<MountEstimate> estimates_;
 };
