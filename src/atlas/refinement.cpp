@@ -32,6 +32,11 @@ class MapBundle {
         if ((map.nodes[node].run != run_) == earlier) add_node(node, /*adds_points=*/!earlier);
       }
     }
+    for (const Camera& camera : map.rigs.back()) {
+      Bundle::Camera& c = bundle_.cameras.emplace_back(Bundle::Camera{camera.lens});
+      c.internal.prior_sigma << TUNE(SF, 0), TUNE(SC, 0), TUNE(SC, 0), TUNE(SK1, 0), TUNE(SK2, 0), 0;
+      if (bundle_.cameras.size() > 1) c.mount.prior_sigma.tail<3>().setConstant(TUNE(SR, 0));
+    }
     add_links();
     choose_unit();
   }
@@ -39,9 +44,12 @@ class MapBundle {
   Solution solve() {
     adjust(bundle_, {.max_steps = static_cast<int>(TUNE(GSTEPS0, 3)), .loss = {TUNE(GWIDE, 8)}});
     adjust(bundle_, {.max_steps = static_cast<int>(TUNE(GSTEPS, 10)), .min_gain = TUNE(GGAIN, 1e-3), .loss = {TUNE(GLOSS, 2.5)}});
-    const bool resized = bundle_.units_per_m_sigma && bundle_.units_per_m > 2 * *bundle_.units_per_m_sigma;
-    const Similarity metres_from_units{SE3(), resized ? 1 / bundle_.units_per_m : 1};
+    const bool resized = bundle_.unit.is_free() && bundle_.units_per_m() > 2 * bundle_.unit.sigma[0];
+    const Similarity metres_from_units{SE3(), resized ? 1 / bundle_.units_per_m() : 1};
     Solution solution{map_.rigs.back(), /*refined=*/true};
+    for (std::size_t i = 0; i < solution.rig.size(); ++i) {
+      solution.rig[i] = {bundle_.cameras[i].adjusted_lens(), bundle_.cameras[i].adjusted_mount(solution.rig[i].rig_from_cam)};
+    }
     for (int node = 0; node < std::ssize(map_.nodes); ++node) {
       const Similarity pose{bundle_.poses[node].world_from_rig, scale_of_node(node)};
       solution.poses.push_back({map_.nodes[node].keyframe.id, metres_from_units * pose});
@@ -61,7 +69,8 @@ class MapBundle {
     const bool revisit_withdrawn = node.revisit_edge && map_.graph.edges[*node.revisit_edge].withdrawn;
     for (const View& view : node.keyframe.views) {
       Bundle::View placed = node.keyframe.bundle_view(index, view);
-      placed.motion.translation() *= map_.world_from(index).scale;
+      placed.velocity.head<3>() *= map_.world_from(index).scale;
+      if (node.run == run_) placed.camera = view.camera;
       const Lens& lens = map_.rigs[node.run][view.camera].lens;
       for (const Observation& observation : view.observations) {
         if (revisit_withdrawn && std::ranges::binary_search(node.borrowed, observation.landmark)) continue;
@@ -80,7 +89,7 @@ class MapBundle {
     const MapLandmark& landmark = map_.landmarks[index];
     const auto [point, sigma] = map_.in_world(landmark);
     points_of_[index] = static_cast<int>(bundle_.points.size());
-    bundle_.points.push_back({point});
+    bundle_.points.push_back({point, nullptr, landmark.host});
     // A prior on every point would add up to a stiff hold on the whole map, so only those that need one get one.
     const double typical = map_.nodes[landmark.host].typical_inverse_distance / map_.world_from(landmark.host).scale;
     if (sigma > 0.3 * typical) bundle_.points.back().prior = &priors_.emplace_back(distance_prior(point, 2 * typical));
@@ -107,8 +116,8 @@ class MapBundle {
       if (node.scale_source == ScaleSource::kRigMotion) units.push_back(map_.world_from(index).scale * node.keyframe.units_per_m);
     }
     if (units.empty()) return;
-    bundle_.units_per_m = median(std::move(units));
-    bundle_.units_per_m_sigma = std::max(1.0, bundle_.units_per_m);
+    bundle_.prior_units_per_m = median(std::move(units));
+    bundle_.unit.prior_sigma[0] = std::max(1.0, bundle_.prior_units_per_m);
   }
 
   // Refinement changes the local scale where it is free, and frames between keyframes must follow.

@@ -20,7 +20,6 @@ auto fields(PointEstimate& x) { return std::tie(x.point, x.inverse_distance_sigm
 auto fields(Appearance& x) { return std::tie(x.patch.pixels, x.patch.offset, x.direction_from_patch); }
 auto fields(Landmark& x) { return std::tie(x.id, x.point, x.inverse_distance_sigma, x.appearance, x.rgb, x.borrowed); }
 auto fields(Observation& x) { return std::tie(x.landmark, x.pixel, x.whitening, x.inverse_range_per_m); }
-auto fields(PlaceDescriptor& x) { return std::tie(x.count, x.features); }
 auto fields(View& x) { return std::tie(x.camera, x.time_ns, x.rig_from_cam, x.observations, x.descriptors, x.place); }
 auto fields(Frame& x) { return std::tie(x.time_ns, x.odom_from_rig, x.velocity, x.units_per_m, x.views); }
 auto fields(Keyframe& x) { return std::tie(static_cast<Frame&>(x), x.id, x.scale_sigma, x.provisional); }
@@ -129,7 +128,6 @@ void check(const Frame& frame, const Rig& rig) {
   for (const View& view : frame.views) {
     require(view.camera >= 0 && view.camera < std::ssize(rig), "an image is from a camera that the rig lacks");
     require(view.descriptors.empty() || view.descriptors.size() == view.observations.size(), "descriptors do not match their observations");
-    require(!view.place || view.place->count <= PlaceDescriptor::kCapacity, "a place descriptor is too long");
   }
 }
 

@@ -47,7 +47,7 @@ Eye Frame::eye(const View& view, const Rig& rig) const {
 }
 
 Bundle::View Frame::bundle_view(int pose, const View& view) const {
-  return {pose, motion_until(view.time_ns), view.rig_from_cam};
+  return {pose, view.rig_from_cam, velocity, to_seconds(view.time_ns - time_ns)};
 }
 
 void Frame::transform(const Similarity& target_from_odom) {

@@ -14,26 +14,33 @@ constexpr int kScouts = 80;
 constexpr int kFullReach = 4;
 constexpr double kMedianError = 1.177;  // of a two-dimensional standard normal
 
+// Without distances only the rotation since the last frame can be found.
+AnchoredPoint at_infinity(const CameraTracker& camera, const Track& track) {
+  const Viewpoint& viewpoint = camera.eye.viewpoint;
+  const auto bearing = camera.eye.lens->unproject(track.alignment.placement.pixel.cast<double>());
+  return {viewpoint.centre, viewpoint.cam_from_world.transpose() * bearing.value_or(Vec3::UnitZ())};
+}
+
 }  // namespace
 
 FrameTracker::FrameTracker(const Rig& rig, std::span<CameraTracker> cameras, const Frame& previous, Frame& frame,
-                           std::span<const int> views, double noise)
-    : rig_(rig), cameras_(cameras), previous_(previous), frame_(frame), views_(views), noise_(noise) {
+                           std::span<const int> views, double noise, bool has_distances)
+    : rig_(rig), cameras_(cameras), previous_(previous), frame_(frame), views_(views), noise_(noise), has_distances_(has_distances) {
   for (const int view : views) {
     for (const Track& track : cameras[frame.views[view].camera].tracks) attempts_.push_back({view, &track});
   }
 }
 
-std::optional<PoseFit> FrameTracker::track(bool trust_pose) {
+std::optional<PoseFit> FrameTracker::track() {
   const SE3 predicted = frame_.odom_from_rig;
   const int stride = std::max(1, static_cast<int>(attempts_.size()) / kScouts);
   const auto support = [](const std::optional<PoseFit>& fit) { return fit ? fit->count_within(kOutlierError) : 0; };
-  std::optional<PoseFit> best = track_from(predicted, stride, trust_pose);
+  std::optional<PoseFit> best = track_from(predicted, stride);
   // After a jolt, every track is needed as a scout, or the prediction is worse than none.
   for (const SE3& guess : {predicted, previous_.odom_from_rig}) {
     if (support(best) > TUNE(GOOD, 0.4) * static_cast<double>(attempts_.size())) break;
     std::vector<Attempt> earlier = attempts_;
-    std::optional<PoseFit> other = track_from(guess, 1, trust_pose);
+    std::optional<PoseFit> other = track_from(guess, 1);
     if (support(other) > support(best)) {
       best = std::move(other);
     } else {
@@ -45,10 +52,10 @@ std::optional<PoseFit> FrameTracker::track(bool trust_pose) {
 }
 
 // A few scouts search widely and give a rough pose, from which the other tracks need only a short step.
-std::optional<PoseFit> FrameTracker::track_from(const SE3& guess, int scout_stride, bool trust_pose) {
+std::optional<PoseFit> FrameTracker::track_from(const SE3& guess, int scout_stride) {
   for (Attempt& attempt : attempts_) attempt.followed.reset();
   set_pose(guess);
-  follow([&](const Attempt& attempt) { return !trust_pose || (&attempt - attempts_.data()) % scout_stride == 0; }, kFullReach);
+  follow([&](const Attempt& attempt) { return !has_distances_ || (&attempt - attempts_.data()) % scout_stride == 0; }, kFullReach);
 
   // New landmarks may all be on a passing lorry, so those that have proved to stand still go first.
   const auto proven = [](const Attempt& attempt) { return attempt.followed && attempt.track->landmark->confirmed; };
@@ -56,12 +63,12 @@ std::optional<PoseFit> FrameTracker::track_from(const SE3& guess, int scout_stri
   const PoseFit rough = fit([&](const Attempt& attempt) { return !enough_proven || proven(attempt); }, TUNE(ROUGH, 80));
   if (std::ssize(rough.errors) < kMinInliers / 2) return std::nullopt;
 
-  const auto open = [&](const Attempt& attempt) { return !attempt.followed || (trust_pose && attempt.error > 2 * kOutlierError); };
+  const auto open = [&](const Attempt& attempt) { return !attempt.followed || (has_distances_ && attempt.error > 2 * kOutlierError); };
   const auto all = [](const Attempt&) { return true; };
   if (TUNE(DIRECT, 1) > 0) follow([&](const Attempt& attempt) { return open(attempt) && attempt.track->landmark->has_distance(0.1); }, 0);
   follow([](const Attempt& attempt) { return !attempt.followed; }, static_cast<int>(TUNE(REACH, 2)));
   PoseFit result = fit(all, TUNE(FINE, 5));
-  if (!trust_pose) {
+  if (!has_distances_) {
     for (Attempt& attempt : attempts_) attempt.error = 0;
     std::ranges::fill(result.errors, 0);
   }
@@ -85,6 +92,7 @@ void FrameTracker::follow(const Choice& chosen, int reach) {
       const LiveLandmark& landmark = *attempt->track->landmark;
       const auto ray = attempt->followed ? ray_of(camera.observe(landmark.id, attempt->followed->alignment, noise_), *eye.lens) : std::nullopt;
       if (ray) attempt->constraint = {attempt->view, *ray, landmark.point, landmark.inverse_distance_sigma};
+      if (ray && !has_distances_) attempt->constraint = {attempt->view, *ray, at_infinity(camera, *attempt->track)};
       if (!ray) attempt->followed.reset();
       attempt->error = 0;
     }

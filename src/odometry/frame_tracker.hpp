@@ -13,11 +13,11 @@ class FrameTracker {
  public:
   // Only the frame's views that are listed in `views` take part. `previous` is the last frame that has a pose.
   FrameTracker(const Rig& rig, std::span<CameraTracker> cameras, const Frame& previous, Frame& frame,
-               std::span<const int> views, double noise);
+               std::span<const int> views, double noise, bool has_distances);
 
-  // On success the frame has its pose and velocity. `trust_pose` is false while no distance is known: a pose found
-  // without them may be wrong, so it may not overrule the images.
-  std::optional<PoseFit> track(bool trust_pose);
+  // On success the frame has its pose and velocity. Without distances it keeps its position, and no track is
+  // refuted.
+  std::optional<PoseFit> track();
 
   // Moves the cameras on to this frame, and returns the size of its errors relative to `noise`.
   double commit();
@@ -31,7 +31,7 @@ class FrameTracker {
     float error = 0;
   };
 
-  std::optional<PoseFit> track_from(const SE3& guess, int scout_stride, bool trust_pose);
+  std::optional<PoseFit> track_from(const SE3& guess, int scout_stride);
   template <typename Choice>
   void follow(const Choice& chosen, int reach);
   template <typename Choice>
@@ -45,6 +45,7 @@ class FrameTracker {
   Frame& frame_;
   std::span<const int> views_;
   double noise_;
+  bool has_distances_;
   std::vector<Attempt> attempts_;
 };
 

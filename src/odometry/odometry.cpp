@@ -48,6 +48,7 @@ class Odometry::Implementation {
     loaded_.assign(capture_.size(), Load::kNotYet);
     if (!window) return start_piece();
 
+    if (!has_distances_) previous_.velocity.head<3>().setZero();
     frame_.velocity = previous_.velocity;
     frame_.units_per_m = previous_.units_per_m;
     frame_.odom_from_rig = previous_.odom_from_rig * previous_.motion_until(frame_.time_ns);
@@ -96,8 +97,8 @@ class Odometry::Implementation {
 
   std::optional<PoseFit> track(const std::vector<int>& views) {
     if (frame_.time_ns <= previous_.time_ns) return std::nullopt;
-    FrameTracker tracker(rig_, cameras_, previous_, frame_, views, noise_);
-    std::optional<PoseFit> fit = tracker.track(has_distances_);
+    FrameTracker tracker(rig_, cameras_, previous_, frame_, views, noise_, has_distances_);
+    std::optional<PoseFit> fit = tracker.track();
     if (!fit) return std::nullopt;
     const double error_scale = tracker.commit();
     if (has_distances_) noise_ = std::clamp(noise_ * std::pow(error_scale, TUNE(NRATE, 0.3)), TUNE(NMIN, 0.7), TUNE(NMAX, 6));

@@ -55,11 +55,12 @@ void Window::solve_keyframes_after(KeyframeId id, const Vec6& velocity) {
 
 void Window::adjust(int max_steps) {
   Bundle bundle;
-  bundle.units_per_m = keyframes_.back().units_per_m;
+  bundle.prior_units_per_m = keyframes_.back().units_per_m;
   if (units_per_m_sigma_) {
     // Each keyframe is adjusted kWindowSize times but may count only once, and the unit drifts.
     const double fading = 1 + 1.0 / kWindowSize;
-    bundle.units_per_m_sigma = std::min(2 * std::max(1.0, bundle.units_per_m), std::hypot(*units_per_m_sigma_ * std::sqrt(fading), 0.005 * bundle.units_per_m));
+    const double unit = bundle.prior_units_per_m;
+    bundle.unit.prior_sigma[0] = std::min(2 * std::max(1.0, unit), std::hypot(*units_per_m_sigma_ * std::sqrt(fading), 0.005 * unit));
   }
   std::vector<LiveLandmark*> landmarks;
   std::unordered_map<const LiveLandmark*, int> indices(landmarks_.size());
@@ -81,7 +82,7 @@ void Window::adjust(int max_steps) {
   anyrig::adjust(bundle, {.max_steps = max_steps, .min_gain = TUNE(WGAIN, 0.01)});
 
   constexpr double kMinUnitsPerMetre = 0.01;
-  units_per_m_sigma_ = bundle.units_per_m_sigma;
+  if (units_per_m_sigma_) units_per_m_sigma_ = bundle.unit.sigma[0];
   for (std::size_t i = 0; i < landmarks.size(); ++i) {
     LiveLandmark& landmark = *landmarks[i];
     landmark.point = bundle.points[i].point;
@@ -92,7 +93,7 @@ void Window::adjust(int max_steps) {
   auto measurement = bundle.measurements.begin();
   for (LiveKeyframe& keyframe : keyframes_) {
     keyframe.odom_from_rig = pose++->world_from_rig;
-    keyframe.units_per_m = std::max(bundle.units_per_m, kMinUnitsPerMetre);
+    keyframe.units_per_m = std::max(bundle.units_per_m(), kMinUnitsPerMetre);
     for (Sighting& sighting : keyframe.sightings) {
       if (measurement++->error < kOutlierError) continue;
       --sighting.landmark->sightings;

@@ -5,6 +5,8 @@
 #include <Eigen/LU>
 #include <tbb/parallel_for.h>
 
+#include "geometry/lens_adjustment.hpp"
+
 namespace anyrig {
 namespace {
 
@@ -16,30 +18,53 @@ struct Coupling {
   Mat63 matrix = Mat63::Zero();
 };
 
+// How a view's camera moves with each of the shared variables, as a step of its pose would move it.
+struct ViewMotions {
+  Vec6 by_unit, by_clock;
+  Mat6 by_mount;
+
+  ViewMotions(const Bundle& bundle, const Bundle::View& view, const Viewpoint& viewpoint) {
+    const Vec3& origin = bundle.poses[view.pose].world_from_rig.translation();
+    const SE3 moved = bundle.world_from_rig_at(view);
+    by_unit << (viewpoint.centre - moved.translation()) / viewpoint.units_per_m, Vec3::Zero();
+    const Vec3 spin = moved.so3() * view.velocity.tail<3>();
+    by_clock << moved.so3() * view.velocity.head<3>() + spin.cross(origin - moved.translation()), spin;
+    const Mat3 world_from_cam = viewpoint.cam_from_world.transpose();
+    by_mount << viewpoint.units_per_m * (moved.so3() * view.rig_from_cam.so3()).matrix(),
+        SO3::hat(viewpoint.centre - origin) * world_from_cam, Mat3::Zero(), world_from_cam;
+  }
+};
+
+struct Scene {
+  Bundle& bundle;
+  const BundleLayout& layout;
+  std::span<const Lens> lenses;
+  std::vector<Viewpoint> viewpoints;
+  std::vector<ViewMotions> motions;  // if anything is shared
+};
+
 // Adds points to a reduced system, one after another.
 class Eliminator {
  public:
-  Eliminator(Bundle& bundle, const BundleLayout& layout, const std::vector<Viewpoint>& viewpoints,
-             ReducedSystem& system)
-      : bundle_(bundle), layout_(layout), viewpoints_(viewpoints), system_(system) {}
+  Eliminator(const Scene& scene, ReducedSystem& system) : scene_(scene), system_(system) {}
 
   void add_point(int index, const CauchyLoss& loss, std::vector<RobustWeights>& weights) {
-    Bundle::Point& point = bundle_.points[index];
+    Bundle::Point& point = scene_.bundle.points[index];
     PointSystem own(point);
     couplings_.clear();
-    for (const int i : layout_.measurements_of(index)) {
-      Bundle::Measurement& measurement = bundle_.measurements[i];
-      const Residual residual = residual_of(measurement.ray, viewpoints_[measurement.view], point.point);
+    for (const int i : scene_.layout.measurements_of(index)) {
+      Bundle::Measurement& measurement = scene_.bundle.measurements[i];
+      const Residual residual = residual_of(measurement.ray, scene_.viewpoints[measurement.view], point.point);
       const double chi2 = residual.bearing_chi2();
       measurement.error = static_cast<float>(std::sqrt(chi2));
       weights[i].bearing = static_cast<float>(loss.weight(chi2));
       own.cost += loss.cost(chi2);
-      for (const ErrorTerm& term : residual.bearing) add_term(term, weights[i].bearing, measurement.view, point.point, own);
+      add_terms<2>(residual.bearing, weights[i].bearing, measurement, own);
       if (measurement.ray.inverse_range_weight > 0) {
         const double range_chi2 = residual.range.value * residual.range.value;
         weights[i].range = static_cast<float>(loss.weight(range_chi2));
         own.cost += loss.cost(range_chi2);
-        add_term(residual.range, weights[i].range, measurement.view, point.point, own);
+        add_terms<1>({residual.range}, weights[i].range, measurement, own);
       }
     }
     const Mat3 covariance = own.covariance();
@@ -50,42 +75,87 @@ class Eliminator {
       system_.gradient.segment<6>(6 * row.block).noalias() -= gain * own.gradient;
       for (const Coupling& column : couplings_) {
         if (column.block > row.block) continue;
-        system_.blocks[layout_.slot(row.block, column.block)].noalias() -= gain.lazyProduct(column.matrix.transpose());
+        system_.blocks[scene_.layout.slot(row.block, column.block)].noalias() -= gain.lazyProduct(column.matrix.transpose());
       }
     }
   }
 
  private:
-  void add_term(const ErrorTerm& term, double weight, int view_index, const AnchoredPoint& point, PointSystem& own) {
-    const Vec3 by_point = own.add(term, weight);
-    const Bundle::View& view = bundle_.views[view_index];
-    const SE3& world_from_rig = bundle_.poses[view.pose].world_from_rig;
-    const int pose_block = layout_.pose_block(view.pose);
-    const Vec6 by_pose = term.by_pose(point, world_from_rig.translation());
-    if (pose_block >= 0) add_block(pose_block, by_pose, by_point, term.value, weight);
-    if (const int scale_block = layout_.scale_block(); scale_block >= 0) {
-      const Vec3 arm = world_from_rig.so3() * (view.motion.so3() * view.rig_from_cam.translation());
-      const Vec6 by_scale = Vec6::Unit(0) * (term.by_units_per_m + by_pose.head<3>().dot(arm));
-      add_block(scale_block, by_scale, by_point, term.value, weight);
-      if (pose_block >= 0) system_.blocks[layout_.slot(scale_block, pose_block)] += weight * by_scale * by_pose.transpose();
+  template <int kTerms>
+  void add_terms(const std::array<ErrorTerm, kTerms>& terms, double weight, const Bundle::Measurement& measurement, PointSystem& own) {
+    using Jacobian = Eigen::Matrix<double, 6, kTerms>;
+    const Bundle& bundle = scene_.bundle;
+    const Bundle::View& view = bundle.views[measurement.view];
+    Eigen::Matrix<double, kTerms, 1> errors;
+    Eigen::Matrix<double, kTerms, 3> by_point;
+    Jacobian by_pose;
+    for (int i = 0; i < kTerms; ++i) {
+      errors[i] = terms[i].value;
+      by_point.row(i) = own.add(terms[i], weight);
+      by_pose.col(i) = terms[i].by_pose(bundle.points[measurement.point].point, bundle.poses[view.pose].world_from_rig.translation());
+    }
+
+    std::array<std::pair<int, Jacobian>, 4> added;
+    int count = 0;
+    const auto add_block = [&](int block, const Jacobian& jacobian) {
+      const Jacobian weighted = weight * jacobian;
+      coupling_of(block).noalias() += weighted.lazyProduct(by_point);
+      system_.gradient.segment<6>(6 * block).noalias() += weighted * errors;
+      added[count++] = {block, jacobian};
+      for (const auto& [other, by_other] : std::span(added).first(count)) {
+        system_.blocks[scene_.layout.slot(block, other)].noalias() += weighted.lazyProduct(by_other.transpose());
+      }
+    };
+    const BundleLayout::ViewBlocks& blocks = scene_.layout.blocks_of(measurement.view);
+    if (blocks.pose >= 0) add_block(blocks.pose, by_pose);
+    if (scene_.motions.empty()) return;
+
+    const ViewMotions& motions = scene_.motions[measurement.view];
+    if (blocks.unit >= 0) {
+      Jacobian by_unit = Jacobian::Zero();
+      for (int i = 0; i < kTerms; ++i) by_unit(0, i) = terms[i].by_units_per_m + motions.by_unit.dot(by_pose.col(i));
+      add_block(blocks.unit, by_unit);
+    }
+    if (blocks.internal >= 0) {
+      Jacobian by_internal = Jacobian::Zero();
+      if constexpr (kTerms == 2) by_internal.template topRows<5>() = by_lens(measurement).transpose();
+      by_internal.row(5) = motions.by_clock.transpose() * by_pose;
+      add_block(blocks.internal, free_mask(bundle.cameras[view.camera].internal).asDiagonal() * by_internal);
+    }
+    if (blocks.mount >= 0) {
+      add_block(blocks.mount, free_mask(bundle.cameras[view.camera].mount).asDiagonal() * (motions.by_mount.transpose() * by_pose));
     }
   }
 
-  void add_block(int block, const Vec6& by_block, const Vec3& by_point, double error, double weight) {
-    auto coupling = std::find_if(couplings_.rbegin(), couplings_.rend(), [&](const Coupling& c) { return c.block == block; });
-    Mat63& matrix = (coupling != couplings_.rend() ? *coupling : couplings_.emplace_back(Coupling{block})).matrix;
-    const Vec6 weighted = weight * by_block;
-    matrix.noalias() += weighted * by_point.transpose();
-    system_.blocks[block].noalias() += weighted * by_block.transpose();
-    system_.gradient.segment<6>(6 * block) += error * weighted;
+  static Vec6 free_mask(const SharedBlock& shared) { return shared.prior_sigma.cwiseSign(); }
+
+  // Taken at the predicted pixel: at the measured one, its noise would bias the lens.
+  Eigen::Matrix<double, 2, 5> by_lens(const Bundle::Measurement& measurement) const {
+    const Lens& lens = scene_.lenses[scene_.bundle.views[measurement.view].camera];
+    const Viewpoint& viewpoint = scene_.viewpoints[measurement.view];
+    const Vec3 sight = viewpoint.cam_from_world * scene_.bundle.points[measurement.point].point.seen_from(viewpoint.centre);
+    const auto seen = PixelMeasurement::of(measurement.ray, lens);
+    const auto predicted = lens.project(sight);
+    if (!seen || !predicted || !lens.contains(*predicted, -0.1 * lens.width())) return Eigen::Matrix<double, 2, 5>::Zero();
+    return seen->whitening * pixel_by_lens_step(lens, sight, *predicted);
   }
 
-  Bundle& bundle_;
-  const BundleLayout& layout_;
-  const std::vector<Viewpoint>& viewpoints_;
+  Mat63& coupling_of(int block) {
+    const auto found = std::ranges::find(couplings_.rbegin(), couplings_.rend(), block, &Coupling::block);
+    return (found != couplings_.rend() ? *found : couplings_.emplace_back(Coupling{block})).matrix;
+  }
+
+  const Scene& scene_;
   ReducedSystem& system_;
   std::vector<Coupling> couplings_;
 };
+
+void add_prior(int block, const SharedBlock& shared, ReducedSystem& system) {
+  const Vec6 information = (shared.prior_sigma.array() > 0).select(shared.prior_sigma.array().square().inverse(), 1);
+  system.blocks[block].diagonal() += information;
+  system.gradient.segment<6>(6 * block) += information.cwiseProduct(shared.change);
+  system.cost += information.dot(shared.change.cwiseAbs2());
+}
 
 // The error is the second pose's offset from where the link puts it, in that place's axes.
 void add_link(const Bundle::Link& link, const Bundle& bundle, const BundleLayout& layout, ReducedSystem& system) {
@@ -138,6 +208,14 @@ Mat3 PointSystem::covariance() const {
   return damped.inverse();
 }
 
+std::optional<PixelMeasurement> PixelMeasurement::of(const Ray& ray, const Lens& lens) {
+  const Vec3 bearing = ray.bearing();
+  const auto pixel = lens.project(bearing);
+  if (!pixel) return std::nullopt;
+  const Mat23 jacobian = lens.project_jacobian(bearing);
+  return PixelMeasurement{*pixel, ray.whitening.cast<double>() * jacobian.transpose() * (jacobian * jacobian.transpose()).inverse()};
+}
+
 std::vector<Viewpoint> viewpoints_of(const Bundle& bundle) {
   std::vector<Viewpoint> viewpoints;
   viewpoints.reserve(bundle.views.size());
@@ -145,19 +223,22 @@ std::vector<Viewpoint> viewpoints_of(const Bundle& bundle) {
   return viewpoints;
 }
 
-ReducedSystem reduce(Bundle& bundle, const BundleLayout& layout, const CauchyLoss& loss,
+ReducedSystem reduce(Bundle& bundle, const BundleLayout& layout, std::span<const Lens> lenses, const CauchyLoss& loss,
                      std::vector<RobustWeights>& weights) {
   // A fixed number of parts, summed in order, gives the same bits on any number of threads.
   constexpr int kParts = 4;
   constexpr int kRun = 64;
-  const std::vector<Viewpoint> viewpoints = viewpoints_of(bundle);
+  Scene scene{bundle, layout, lenses, viewpoints_of(bundle)};
+  for (std::size_t i = 0; i < bundle.views.size() && !layout.shared_blocks().empty(); ++i) {
+    scene.motions.emplace_back(bundle, bundle.views[i], scene.viewpoints[i]);
+  }
   const int point_count = static_cast<int>(bundle.points.size());
   std::array<ReducedSystem, kParts> parts;
   tbb::parallel_for(0, kParts, [&](int part) {
     ReducedSystem& system = parts[part];
     system.blocks.assign(layout.block_count() + layout.links().size(), Mat6::Zero());
     system.gradient.setZero(6 * layout.block_count());
-    Eliminator eliminator(bundle, layout, viewpoints, system);
+    Eliminator eliminator(scene, system);
     for (int start = part * kRun; start < point_count; start += kParts * kRun) {
       for (int i = start; i < std::min(start + kRun, point_count); ++i) eliminator.add_point(i, loss, weights);
     }
@@ -169,6 +250,7 @@ ReducedSystem reduce(Bundle& bundle, const BundleLayout& layout, const CauchyLos
     sum.cost += part.cost;
   }
   for (const Bundle::Link& link : bundle.links) add_link(link, bundle, layout, sum);
+  for (const auto& [block, shared] : layout.shared_blocks()) add_prior(block, *shared, sum);
   return sum;
 }
 

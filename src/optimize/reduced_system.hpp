@@ -12,27 +12,37 @@ namespace anyrig {
 // Which blocks of six variables a bundle has, and which of them meet in a point or a link.
 class BundleLayout {
  public:
-  explicit BundleLayout(const Bundle& bundle);
+  // The blocks that a view's measurements depend on, in falling order; -1 for what is fixed.
+  struct ViewBlocks {
+    int mount = -1;
+    int internal = -1;
+    int unit = -1;
+    int pose = -1;
+  };
+
+  explicit BundleLayout(Bundle& bundle);
 
   std::span<const int> measurements_of(int point) const {
     return std::span(by_point_).subspan(point_starts_[point], point_starts_[point + 1] - point_starts_[point]);
   }
 
-  // A block's number, or -1 for what is fixed.
   int pose_block(int pose) const { return pose_blocks_[pose]; }
-  int scale_block() const { return scale_block_; }
+  const ViewBlocks& blocks_of(int view) const { return view_blocks_[view]; }
+  const std::vector<std::pair<int, SharedBlock*>>& shared_blocks() const { return shared_blocks_; }
 
   int block_count() const { return block_count_; }
   const std::vector<std::pair<int, int>>& links() const { return links_; }
 
   // Where block (row, column), with row >= column, is stored.
-  int slot(int row, int column) const {
-    return row == column ? row : slots_[row][column - first_columns_[row]];
-  }
+  int slot(int row, int column) const { return row == column ? row : slots_[row][column - first_columns_[row]]; }
 
  private:
+  void number_blocks(Bundle& bundle);
+  void join(std::vector<int>& blocks);
+
   std::vector<int> by_point_, point_starts_, pose_blocks_;
-  int scale_block_ = -1;
+  std::vector<ViewBlocks> view_blocks_;
+  std::vector<std::pair<int, SharedBlock*>> shared_blocks_;
   int block_count_ = 0;
   std::vector<std::pair<int, int>> links_;
   std::vector<int> first_columns_;
@@ -67,6 +77,14 @@ struct PointSystem {
   Mat3 covariance() const;
 };
 
+// What a ray was made from.
+struct PixelMeasurement {
+  Vec2 pixel;
+  Mat2 whitening;
+
+  static std::optional<PixelMeasurement> of(const Ray& ray, const Lens& lens);
+};
+
 // The robust weights of a measurement's bearing and range.
 struct RobustWeights {
   float bearing = 1;
@@ -74,7 +92,7 @@ struct RobustWeights {
 };
 
 // Linearises the bundle, and notes each measurement's error and weights and each point's sigma.
-ReducedSystem reduce(Bundle& bundle, const BundleLayout& layout, const CauchyLoss& loss,
+ReducedSystem reduce(Bundle& bundle, const BundleLayout& layout, std::span<const Lens> lenses, const CauchyLoss& loss,
                      std::vector<RobustWeights>& weights);
 
 std::vector<Viewpoint> viewpoints_of(const Bundle& bundle);

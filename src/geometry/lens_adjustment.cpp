@@ -1,0 +1,42 @@
+#include "geometry/lens_adjustment.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace anyrig {
+
+Lens adjusted(const Lens& lens, const LensStep& step) {
+  Intrinsics intrinsics = lens.intrinsics();
+  intrinsics.cx += intrinsics.fx * step[1];
+  intrinsics.cy += intrinsics.fy * step[2];
+  intrinsics.fx *= std::exp(step[0]);
+  intrinsics.fy *= std::exp(step[0]);
+  const LensModel model = intrinsics.model;
+  if (model == LensModel::kPinhole || model == LensModel::kKannalaBrandt || model == LensModel::kUnified) {
+    std::vector<double>& coefficients = intrinsics.coefficients;
+    const std::size_t first = model == LensModel::kUnified ? 1 : 0;
+    coefficients.resize(std::max(coefficients.size(), first + 4));
+    coefficients[first] += step[3];
+    coefficients[first + 1] += step[4];
+  }
+  return Lens(std::move(intrinsics));
+}
+
+Eigen::Matrix<double, 2, 5> pixel_by_lens_step(const Lens& lens, const Vec3& direction, const Vec2& pixel) {
+  const Intrinsics& intrinsics = lens.intrinsics();
+  Vec2 undistorted = Vec2::Zero();
+  if (intrinsics.model == LensModel::kPinhole) {
+    undistorted = direction.head<2>() / direction.z();
+  } else if (intrinsics.model == LensModel::kUnified) {
+    undistorted = direction.head<2>() / (direction.z() + intrinsics.coefficients[0] * direction.norm());
+  } else if (intrinsics.model == LensModel::kKannalaBrandt) {
+    undistorted = direction.head<2>().normalized() * std::atan2(direction.head<2>().norm(), direction.z());
+  }
+  const Vec2 focal(intrinsics.fx, intrinsics.fy);
+  const Vec2 radial = focal.cwiseProduct(undistorted) * undistorted.squaredNorm();
+  Eigen::Matrix<double, 2, 5> jacobian;
+  jacobian << pixel - Vec2(intrinsics.cx, intrinsics.cy), Mat2(focal.asDiagonal()), radial, radial * undistorted.squaredNorm();
+  return jacobian;
+}
+
+}  // namespace anyrig
