@@ -27,7 +27,7 @@ build: ## Build build/bin/anyrig
 	@$(NINJA) anyrig
 
 demo: build ## Render a drive of a four-camera rig, run on it and score the result
-	build/bin/anyrig simulate --rig kitti-360 --length 100 -o $(DEMO)/recording --overwrite
+	build/bin/anyrig simulate --rig kitti-360 --length 150 -o $(DEMO)/recording --overwrite
 	build/bin/anyrig run $(DEMO)/recording -o $(DEMO)/run --overwrite
 	build/bin/anyrig eval $(DEMO)/run/trajectory.tum $(DEMO)/recording/truth.tum
 	@echo "The results are in $(DEMO)/run, and the images and their truth in $(DEMO)/recording."
