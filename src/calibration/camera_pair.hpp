@@ -1,16 +1,14 @@
 #pragma once
 
-#include <numbers>
 #include <vector>
 
+#include "calibration/degree.hpp"
 #include "geometry/lens.hpp"
 
 namespace anyrig {
 
 class Epipolar;
 class Pyramid;
-
-constexpr double kDegree = std::numbers::pi / 180;
 
 // The five degrees of freedom of an essential matrix, in radians from a given one: a rotation vector applied
 // to the second camera, then two tilts of the baseline in the first camera's frame.

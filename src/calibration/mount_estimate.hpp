@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "calibration/degree.hpp"
 #include "geometry/types.hpp"
 
 namespace anyrig {

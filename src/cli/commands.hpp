@@ -24,6 +24,15 @@ struct RunArguments {
 };
 void run_command(const RunArguments& arguments);
 
+// anyrig calibrate
+struct CalibrateArguments {
+  RecordingOptions recording;
+  std::filesystem::path output;
+  std::optional<int> threads;
+  bool overwrite = false;
+};
+void calibrate_command(const CalibrateArguments& arguments);
+
 // anyrig export
 struct ExportArguments {
   std::filesystem::path run;

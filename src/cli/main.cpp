@@ -46,6 +46,16 @@ void add_run(CLI::App& app) {
   command.add_option("--threads", arguments.threads, "At most this many; the results do not depend on it")->check(CLI::Range(1, 1024));
 }
 
+// anyrig calibrate
+void add_calibrate(CLI::App& app) {
+  auto [command, arguments] =
+      add_command(app, "calibrate", "Check and repair a rig's calibration on every frame", calibrate_command);
+  add_recording_options(command, arguments.recording);
+  add_output_options(command, arguments.output, arguments.overwrite);
+  command.add_option("--threads", arguments.threads, "At most this many; the results do not depend on it")
+      ->check(CLI::Range(1, 1024));
+}
+
 // anyrig export
 void add_export(CLI::App& app) {
   auto [command, arguments] = add_command(app, "export", "Write the results of a stored map, even a killed run's", export_command);
@@ -125,6 +135,7 @@ void add_simulate(CLI::App& app) {
 void add_commands(CLI::App& app) {
   // Making maps.
   add_run(app);
+  add_calibrate(app);
   add_export(app);
 
   // Looking at inputs and results.

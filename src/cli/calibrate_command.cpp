@@ -1,0 +1,65 @@
+#include <iostream>
+
+#include <tbb/global_control.h>
+#include <tbb/task_arena.h>
+
+#include "cli/commands.hpp"
+#include "cli/interrupt.hpp"
+#include "cli/progress.hpp"
+#include "geometry/error.hpp"
+#include "io/recording.hpp"
+#include "io/text.hpp"
+#include "pipeline/output_folder.hpp"
+#include "pipeline/track_calibration.hpp"
+
+namespace anyrig {
+namespace {
+
+TrackedCalibration track(Recording& recording) {
+  Progress progress("calibrating", recording.streams().front().frames);
+  return track_calibration(recording, [&](int frames) {
+    progress.update(frames);
+    return !interrupted();
+  });
+}
+
+void print_camera(int camera, const CalibrationLog::History& history) {
+  std::cout << "Camera " << camera << ": measured in " << history.observed << " of " << history.frames
+            << " frames\n";
+  if (history.observed == 0) return;
+  const auto print_angles = [](const char* label, const Vec3& radians) {
+    std::cout << label;
+    for (const double angle : radians) std::cout << ' ' << format_fixed(angle / kDegree, 3);
+    std::cout << " degrees about x, y and z\n";
+  };
+  print_angles("  turned by      ", history.latest.rotation);
+  print_angles("  give or take   ", history.latest.covariance.diagonal().cwiseSqrt());
+  std::cout << "  vertical offset " << format_fixed(history.offset_before_px, 2) << " px as given, "
+            << format_fixed(history.offset_after_px, 2) << " px as tracked\n"
+            << (history.latest.correction_to_apply.isZero(0)
+                    ? "  not significant: rig.yaml keeps the given mounting\n"
+                    : "  rig.yaml has the significant part of this turn\n");
+}
+
+}  // namespace
+
+void calibrate_command(const CalibrateArguments& arguments) {
+  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism,
+                                  arguments.threads.value_or(tbb::this_task_arena::max_concurrency()));
+  Recording recording(arguments.recording);
+  const std::string input = arguments.recording.inputs.front().string();
+  if (!recording.rig()) throw Error(input + " comes with no calibration; give one with --calib");
+  if (recording.rig()->size() < 2) {
+    throw Error(input +
+                " has one camera, so no mounting to track; give one input for each camera of the rig");
+  }
+  prepare_output_folder(arguments.output, arguments.overwrite);
+  const TrackedCalibration tracked = track(recording);
+  write_calibration(arguments.output, tracked);
+
+  for (const std::string& warning : tracked.warnings) std::cerr << "warning: " << warning << '\n';
+  for (int camera = 1; const auto& history : tracked.log.histories()) print_camera(camera++, history);
+  std::cout << "Results are in " << arguments.output.string() << '\n';
+}
+
+}  // namespace anyrig

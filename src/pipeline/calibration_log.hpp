@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "calibration/mount_estimate.hpp"
+
+namespace anyrig {
+
+// A rig tracker's estimates over a recording, and what a user must know about them.
+class CalibrationLog {
+ public:
+  struct History {
+    MountEstimate latest;
+    int frames = 0;
+    int observed = 0;
+    int suspect = 0;  // observed frames that blamed the intrinsics
+    std::vector<TimeNs> moved_ns;
+    // Means over the observed frames.
+    double offset_before_px = 0;
+    double offset_after_px = 0;
+
+    bool intrinsics_suspect() const { return 2 * suspect > observed; }
+  };
+
+  // Takes one estimate for each camera, from camera 0 on.
+  void add(TimeNs time_ns, std::span<const MountEstimate> estimates);
+
+  // From camera 1 on; empty until something is added.
+  const std::vector<History>& histories() const { return histories_; }
+
+  void write_csv(const std::filesystem::path& path) const;
+  // An array with an object for each camera from 1 on.
+  nlohmann::ordered_json summary() const;
+  std::vector<std::string> warnings() const;
+
+ private:
+  std::string rows_;
+  std::vector<History> histories_;
+};
+
+}  // namespace anyrig
