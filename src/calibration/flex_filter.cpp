@@ -10,6 +10,7 @@ namespace {
 
 constexpr double kFadeS = 1;
 constexpr int kMemorySteps = 300;
+constexpr double kStepsToTell = 12;        // any fewer steps seem to have a favourite axis
 constexpr double kChanceRatio = 3;         // by which the variances of equally lively axes may differ
 constexpr double kMinLastingShare = 0.03;  // so that a drift about one axis is followed too
 
@@ -22,7 +23,8 @@ void FlexFilter::update(const Vec3& step, double elapsed_s) {
   Eigen::SelfAdjointEigenSolver<Mat3> axes;
   axes.computeDirect(step_covariance_per_s_);
   const Eigen::Array3d rates = axes.eigenvalues().array().max(1e-15);
-  const Eigen::Array3d drift_rates = (kMinLastingShare * rates).max(kChanceRatio * rates[0]).min(rates);
+  const double lasting_share = std::max(kMinLastingShare, std::pow(kStepsToTell / steps_, 2));
+  const Eigen::Array3d drift_rates = (lasting_share * rates).max(kChanceRatio * rates[0]).min(rates);
   const auto along_axes = [&](const Vec3& variances) -> Mat3 {
     return axes.eigenvectors() * variances.asDiagonal() * axes.eigenvectors().transpose();
   };

@@ -17,8 +17,11 @@ constexpr int kMinInliers = 30;
 constexpr double kMinInlierShare = 0.65;
 // Neighbouring patches share their errors, so many matches know less than their number suggests.
 constexpr double kVarianceInflation = 3;
-// What to expect of each term of the lens pattern, and the parallax at which the second set counts fully.
+// What to expect of each term of the lens pattern. The linear ones come from focal lengths, which are often
+// off.
 constexpr double kLensTermPx = 0.05;
+constexpr double kLinearTermPx = 0.3;
+// Where the terms with parallax count as much as those without.
 constexpr double kFullParallaxRad = 0.3;
 
 using LensTerms = Eigen::Matrix<double, kLensTerms, 1>;
@@ -68,33 +71,33 @@ double excess_variance(const Eigen::ArrayXd& offsets, const Eigen::ArrayXd& vari
   return std::max(1.0, median(std::vector(squares.begin(), squares.end())) / kMedianSquare);
 }
 
-// Projects onto the lens patterns that resemble no turn, over the shared view and a spread of ranges.
-Eigen::MatrixXd unlike_any_turn(const CameraPair& pair) {
+// The lens pattern's prior, given that it resembles no rotation over the shared view.
+Eigen::MatrixXd lens_covariance(const CameraPair& pair) {
+  LensTerms sigmas = LensTerms::Constant(kLensTermPx * pair.pixel_rad());
+  sigmas.segment<2>(1).setConstant(kLinearTermPx * pair.pixel_rad());
   const Epipolar epipolar(pair.second_from_first, Turn::Zero());
-  Eigen::MatrixXd likeness = Eigen::MatrixXd::Zero(kLensTerms, 5);
+  Eigen::MatrixXd likeness = Eigen::MatrixXd::Zero(kLensTerms, 3);
   for (const Vec2& pixel : pair.shared_grid()) {
     const Vec3 first = *pair.first.unproject(pixel);
-    for (const double nearer : {0.0, 0.05}) {
-      const Vec3 second = epipolar.direction_of(first, pair.typical_inverse_range() + nearer).normalized();
-      const EpipolarOffset offset = epipolar.offset_of(first, second);
-      likeness += lens_pattern(pair.first, pixel, offset.parallax) * offset.slope.transpose();
-    }
+    const Vec3 second = epipolar.direction_of(first, pair.typical_inverse_range()).normalized();
+    const EpipolarOffset offset = epipolar.offset_of(first, second);
+    likeness += sigmas.cwiseProduct(lens_pattern(pair.first, pixel, offset.parallax)) *
+                offset.slope.head<3>().transpose();
   }
   const Eigen::MatrixXd basis =
-      Eigen::MatrixXd(likeness.householderQr().householderQ()).rightCols(kLensTerms - 5);
+      sigmas.asDiagonal() *
+      Eigen::MatrixXd(likeness.householderQr().householderQ()).rightCols(kLensTerms - 3);
   return basis * basis.transpose();
 }
 
 }  // namespace
 
 PairBelief initial_belief(const CameraPair& pair) {
-  const double lens_rad = kLensTermPx * pair.pixel_rad();
-  PairError sigmas = PairError::Constant(1e-4 * lens_rad);  // to keep the covariance invertible
+  PairError sigmas = PairError::Constant(1e-5 * pair.pixel_rad());  // to keep the covariance invertible
   sigmas.head<3>().setConstant(3 * kDegree);
   sigmas.segment<2>(3).setConstant(1 * kDegree);
   PairBelief belief{PairError::Zero(), sigmas.cwiseAbs2().asDiagonal()};
-  belief.covariance.bottomRightCorner<kLensTerms, kLensTerms>() +=
-      lens_rad * lens_rad * unlike_any_turn(pair);
+  belief.covariance.bottomRightCorner<kLensTerms, kLensTerms>() += lens_covariance(pair);
   return belief;
 }
 

@@ -75,17 +75,20 @@ TEST(RigTracker, FollowsADrift) {
 TEST(RigTracker, AnnouncesAndAppliesAKnockOnEitherCameraAtOnce) {
   constexpr int kKnocked = 4;
   for (const int camera : {0, 1}) {
-    sim::SimulationOptions options = street();
-    options.cameras.resize(2);
-    options.cameras[camera].knocks = {{kKnocked * 0.1 - 0.05, kKnockDeg}};
-    RigTracker tracker(options.rig);
-    for (int frame = 0; const Shot& shot : render(options, 8)) {
-      const MountEstimate& estimate = update(tracker, frame, shot)[1];
+    sim::SimulationOptions knocked = street();
+    knocked.rig = before_turn(knocked.rig, camera, -kKnockDeg);
+    const std::vector<Shot> later = render(knocked, 8);
+    RigTracker tracker(street().rig);
+    for (int frame = 0; frame < 8; ++frame) {
+      const MountEstimate& estimate =
+          update(tracker, frame, (frame < kKnocked ? street_shots() : later)[frame])[1];
       EXPECT_EQ(estimate.state, frame == kKnocked ? MountState::kMoved : MountState::kOk) << frame;
-      const Vec3 truth_deg = (frame++ < kKnocked ? 0 : camera == 1 ? 1 : -1) * kKnockDeg;
+      const Vec3 truth_deg = (frame < kKnocked ? 0 : camera == 1 ? 1 : -1) * kKnockDeg;
       EXPECT_PRED2(is_within, error_deg(estimate.correction_to_apply, truth_deg), Vec3(0.04, 0.15, 0.05))
           << frame;
     }
+    const SE3 truth = knocked.rig[0].rig_from_cam.inverse() * knocked.rig[1].rig_from_cam;
+    EXPECT_NEAR(tracker.rig_to_apply()[1].rig_from_cam.translation().y(), truth.translation().y(), 0.0015);
   }
 }
 
