@@ -21,8 +21,8 @@ constexpr double kVarianceInflation = 3;
 // off.
 constexpr double kLensTermPx = 0.05;
 constexpr double kLinearTermPx = 0.3;
-// Where the terms with parallax count as much as those without.
-constexpr double kFullParallaxRad = 0.3;
+// A parallax of half a typical field of view changes the pattern by as much as its own size.
+constexpr double kFullParallaxRad = 0.6;
 
 using LensTerms = Eigen::Matrix<double, kLensTerms, 1>;
 

@@ -63,8 +63,9 @@ bool WiringCheck::admits(const CameraPair& pair, const ImagePair& images, const 
   if (cleared_) return true;
   const Support own(pair, fit);
   const bool plausible = 2 * own.possible > std::ssize(fit.inliers);
-  if (plausible && own.near < kMinNear && votes_ == 0 && !may_search)
-    return true;  // a far scene tells nothing
+  // A far scene tells nothing, and one without a fit is looked into only as often as it is searched.
+  const bool telling = own.near >= kMinNear || (!plausible && !fit.inliers.empty());
+  if (!telling && votes_ == 0 && !may_search) return plausible;
 
   const Support opposite = support_for_opposite(pair, images, may_search && !plausible);
   if (opposite.near >= kMinNear && opposite.possible > 2 * support_for(pair, images, false).possible) {
