@@ -1,5 +1,6 @@
 #include "calibration/pair_tracker.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include <Eigen/Cholesky>
@@ -13,7 +14,9 @@ namespace {
 // The lenses' errors that look like a turn cannot be seen. They are taken as this multiple of the visible
 // ones.
 constexpr double kHiddenPerVisibleLensError = 3;
-constexpr double kSceneErrorPx = 0.05;  // by which a fit's offsets vary with the scene, on a rigid rig
+// Even on a rigid rig a fit's offsets vary with the scene, the more so the worse the lenses are known.
+constexpr double kSceneErrorPx = 0.05;
+constexpr double kScenePerLensError = 0.3;
 constexpr double kChangeSigmas = 6;
 
 constexpr double kSuspectLensErrorPx = 0.35;
@@ -26,6 +29,10 @@ TurnMatrix turns_within(double offset_rad, const TurnMatrix& leverage) {
   information.diagonal().tail<2>().array() += 1 / (kMaxTiltRad * kMaxTiltRad);
   return information.llt().solve(TurnMatrix::Identity());
 }
+
+// A camera that turns tilts the baseline by no more than its own angle. A far larger tilt means that the rig
+// travelled between the two images, whatever their times say.
+bool has_travelled(const Turn& turn) { return turn.tail<2>().norm() > turn.head<3>().norm() + 3 * kDegree; }
 
 }  // namespace
 
@@ -59,7 +66,7 @@ PairFit PairTracker::measure(const ImagePair& images) {
     searched = true;
     if (measurement.yield_of(*found) > 1.5 * measurement.yield_of(fit)) fit = *found;
   }
-  if (!wiring_.admits(pair_, images, fit, searched)) fit = {};
+  if (!wiring_.admits(pair_, images, fit, searched) || has_travelled(fit.turn())) fit = {};
 
   misses_ = fit.inliers.empty() ? misses_ + 1 : 0;
   if (!fit.inliers.empty()) usual_yield_ += 0.3 * (measurement.yield_of(fit) - usual_yield_);
@@ -77,8 +84,9 @@ void PairTracker::weigh_turn(const PairFit& fit, const Turn& earlier_change) {
 
   const Turn change = filter_.change();
   if (!change_at_rest_) {
-    const TurnMatrix noise =
-        filter_.change_covariance() + turns_within(kSceneErrorPx * pair_.pixel_rad(), fit.leverage);
+    const double scene_error_rad =
+        std::max(kSceneErrorPx * pair_.pixel_rad(), kScenePerLensError * fit.lens_pattern_rad);
+    const TurnMatrix noise = filter_.change_covariance() + turns_within(scene_error_rad, fit.leverage);
     if (change.dot(noise.llt().solve(change)) > kChangeSigmas * kChangeSigmas) change_at_rest_ = Turn::Zero();
     if (estimate_.state == MountState::kMoved) change_at_rest_ = earlier_change;
   }

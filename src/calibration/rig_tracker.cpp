@@ -48,8 +48,8 @@ std::vector<Edge> chain_cameras(const Rig& rig) {
     Edge last;
     double cost = kUnreached;
   };
-  std::vector<Route> open;
-  for (int camera = 0; camera < std::ssize(rig); ++camera) open.push_back({{camera, camera}});
+  std::vector<Route> open(rig.size());
+  for (int camera = 0; camera < std::ssize(rig); ++camera) open[camera].last = {camera, camera};
   std::vector<Edge> edges;
   while (!open.empty()) {
     const auto cheapest = std::ranges::min_element(open, {}, &Route::cost);
@@ -116,10 +116,9 @@ void RigTracker::update(std::span<const View> views) {
     }
     if (tracker.is_reversed()) {
       throw Error(name_of(edge) +
-                  " see the scene as if each stood in the other's place: either their inputs are swapped "
-                  "(give them in the calibration's order) "
-                  "or their extrinsic is inverted (T_cn_cnm1 takes points from the previous camera's frame "
-                  "into this one's, so a camera to the right has a negative x)");
+                  " see the scene as if each stood on the other's side: either inputs are swapped (give them "
+                  "in the calibration's order) or an extrinsic is inverted (T_cn_cnm1 takes points from the "
+                  "previous camera's frame into this one's, so a camera to the right has a negative x)");
     }
 
     const auto place = [&](Rig& rig, const SE3& second_from_first) {

@@ -42,11 +42,11 @@ void warn_about(const std::string& camera, const CalibrationLog::History& histor
   constexpr std::size_t kMaxKnocks = 3;
   constexpr double kNotableTurnRad = 0.1 * kDegree;
   const auto warn = [&](const std::string& text) { warnings.push_back(camera + text); };
-  if (history.observed == 0) {
-    warn(
-        " could not be checked: that takes a textured view shared with another camera, images taken within 1 "
-        "ms of each other, and a calibration that is right to a few degrees");
-    return;
+  if (2 * history.observed <= history.frames) {
+    warn(" could be checked in only " + std::to_string(history.observed) + " of " +
+         std::to_string(history.frames) +
+         " frames: that takes a textured view shared with another camera, images taken within 1 ms of each "
+         "other, and a calibration that is right to a few degrees");
   }
   const std::size_t knocks = history.moved_ns.size();
   if (knocks > 0) {

@@ -123,6 +123,16 @@ TEST(RigTracker, KeepsItsEstimateWhileItCannotObserve) {
   EXPECT_EQ(update(tracker, frame, shot)[1].state, MountState::kOk);
 }
 
+TEST(RigTracker, CorrectsNothingFromImagesThatOnlyClaimToBeTakenTogether) {
+  sim::SimulationOptions options = street();
+  options.cameras = {{}, {.phase_s = 0.02, .clock_offset_s = 0.02}};
+  RigTracker tracker(options.rig);
+  for (int frame = 0; const Shot& shot : render(options, 8)) {
+    EXPECT_EQ(update(tracker, frame++, shot)[1].correction_to_apply, Vec3::Zero());
+  }
+  EXPECT_EQ(tracker.estimates()[1].state, MountState::kUnobservable);
+}
+
 TEST(RigTracker, UsesNoCameraWithoutOverlap) {
   const RigTracker tracker(sim::named_rig("ring"));
   for (int camera = 1; camera < 5; ++camera) {

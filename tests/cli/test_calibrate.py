@@ -19,7 +19,8 @@ def anyrig(*arguments, status=0):
 
 def calibrate(recording, out, *flags, cameras=(0, 1), rig=None, status=0):
     inputs = [recording / f"cam{camera}" for camera in cameras]
-    return anyrig("calibrate", *inputs, "--calib", rig or recording / "rig.yaml", "-o", out, *flags, status=status)
+    rig = rig or recording / "rig.yaml"
+    return anyrig("calibrate", *inputs, "--calib", rig, "-o", out, *flags, status=status)
 
 
 def rows_of(out):
