@@ -17,6 +17,8 @@ anyrig_library(geometry Eigen3::Eigen Sophus::Sophus)
 anyrig_library(vision anyrig_geometry opencv_core opencv_imgproc hwy::hwy TBB::tbb)
 anyrig_library(sim anyrig_vision embree)
 anyrig_library(optimize anyrig_geometry hwy::hwy TBB::tbb)
+set_source_files_properties(optimize/bundle_solver.cpp optimize/pose_fit.cpp optimize/reduced_system.cpp
+                            PROPERTIES COMPILE_OPTIONS -O3)
 anyrig_library(map anyrig_vision anyrig_optimize SQLite3::SQLite3 libdeflate::libdeflate_shared)
 anyrig_library(calibration anyrig_vision)
 anyrig_library(odometry anyrig_map anyrig_calibration)

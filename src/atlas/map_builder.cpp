@@ -137,6 +137,12 @@ void MapBuilder::add_sequential_edges(int node, const Submap& submap) {
     if (!is_node && &previous != &predecessors_.front()) continue;
     const Similarity motion{previous.odom_from_rig.inverse() * newest.keyframe.odom_from_rig};
     Mat7 information = shared_information(newest, submap, previous.landmarks);
+    if (newest.keyframe.scale_sigma > 0) {
+      // A lens that is slightly off changes the unit steadily, and most in turns.
+      const double steps = newest.keyframe.id - previous.id;
+      const double drift = TUNE(DRIFT0, 0.02) * steps + TUNE(DRIFT1, 0.5) * motion.rigid.so3().log().norm();
+      information(6, 6) = 1 / (1 / information(6, 6) + drift * drift);
+    }
     if (!is_node) information /= 10;  // the seat has an error of its own
     map_.add_edge({seat.node, node, seat.node_from_frame * motion, information});
   }

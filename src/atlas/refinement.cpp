@@ -34,7 +34,7 @@ class MapBundle {
     }
     for (const Camera& camera : map.rigs.back()) {
       Bundle::Camera& c = bundle_.cameras.emplace_back(Bundle::Camera{camera.lens});
-      c.internal.prior_sigma << TUNE(SF, 0), TUNE(SC, 0), TUNE(SC, 0), TUNE(SK1, 0), TUNE(SK2, 0), 0;
+      if (map.nodes.back().keyframe.scale_sigma > 0) c.internal.prior_sigma << TUNE(SF, 0), TUNE(SC, 0), TUNE(SC, 0), TUNE(SK1, 0.05), TUNE(SK2, 0.05), 0;
       if (bundle_.cameras.size() > 1) c.mount.prior_sigma.tail<3>().setConstant(TUNE(SR, 0));
     }
     add_links();
@@ -43,7 +43,7 @@ class MapBundle {
 
   Solution solve() {
     adjust(bundle_, {.max_steps = static_cast<int>(TUNE(GSTEPS0, 3)), .loss = {TUNE(GWIDE, 8)}});
-    adjust(bundle_, {.max_steps = static_cast<int>(TUNE(GSTEPS, 10)), .min_gain = TUNE(GGAIN, 1e-3), .loss = {TUNE(GLOSS, 2.5)}});
+    adjust(bundle_, {.max_steps = static_cast<int>(TUNE(GSTEPS, 6)), .min_gain = TUNE(GGAIN, 1e-3), .loss = {TUNE(GLOSS, 2.5)}});
     const bool resized = bundle_.unit.is_free() && bundle_.units_per_m() > 2 * bundle_.unit.sigma[0];
     const Similarity metres_from_units{SE3(), resized ? 1 / bundle_.units_per_m() : 1};
     Solution solution{map_.rigs.back(), /*refined=*/true};

@@ -1,7 +1,6 @@
 #include "odometry/window.hpp"
 
 #include <algorithm>
-#include <unordered_map>
 #include "geometry/tune.hpp"
 
 namespace anyrig {
@@ -9,6 +8,9 @@ namespace {
 
 #define kWindowSize static_cast<std::size_t>(TUNE(WINDOW, 7))
 constexpr std::size_t kSubmapSize = 6;
+
+// What only one keyframe has seen cannot move it.
+bool is_informative(const LiveLandmark& landmark) { return landmark.last_seen > landmark.first_seen; }
 
 Keyframe plain_keyframe(const LiveKeyframe& live) {
   Keyframe keyframe = live;  // NOLINT(cppcoreguidelines-slicing)
@@ -31,7 +33,7 @@ PointLookup Window::lookup() const {
 }
 
 LiveLandmark& Window::add(const Landmark& landmark) {
-  const LiveLandmark live{landmark, distance_prior(landmark.point, landmark.inverse_distance_sigma), keyframes_.back().id};
+  const LiveLandmark live{landmark, distance_prior(landmark.point, landmark.inverse_distance_sigma), keyframes_.back().id, keyframes_.back().id};
   return landmarks_.emplace(landmark.id, live).first->second;
 }
 
@@ -63,19 +65,21 @@ void Window::adjust(int max_steps) {
     bundle.unit.prior_sigma[0] = std::min(2 * std::max(1.0, unit), std::hypot(*units_per_m_sigma_ * std::sqrt(fading), 0.005 * unit));
   }
   std::vector<LiveLandmark*> landmarks;
-  std::unordered_map<const LiveLandmark*, int> indices(landmarks_.size());
+  for (auto& [id, landmark] : landmarks_) landmark.point_index = -1;
   for (const LiveKeyframe& keyframe : keyframes_) {
     const int pose = static_cast<int>(bundle.poses.size());
     const int first_view = static_cast<int>(bundle.views.size());
     bundle.poses.push_back({keyframe.odom_from_rig, pose == 0 && !anchored_});
     for (const View& view : keyframe.views) bundle.views.push_back(keyframe.bundle_view(pose, view));
     for (const Sighting& sighting : keyframe.sightings) {
-      const auto [entry, is_new] = indices.try_emplace(sighting.landmark, static_cast<int>(landmarks.size()));
-      if (is_new) {
-        landmarks.push_back(sighting.landmark);
-        bundle.points.push_back({sighting.landmark->point, &sighting.landmark->prior});
+      LiveLandmark& landmark = *sighting.landmark;
+      if (!is_informative(landmark)) continue;
+      if (landmark.point_index < 0) {
+        landmark.point_index = static_cast<int>(landmarks.size());
+        landmarks.push_back(&landmark);
+        bundle.points.push_back({landmark.point, &landmark.prior});
       }
-      bundle.measurements.push_back({first_view + sighting.view, entry->second, sighting.ray});
+      bundle.measurements.push_back({first_view + sighting.view, landmark.point_index, sighting.ray});
     }
   }
 
@@ -95,7 +99,7 @@ void Window::adjust(int max_steps) {
     keyframe.odom_from_rig = pose++->world_from_rig;
     keyframe.units_per_m = std::max(bundle.units_per_m(), kMinUnitsPerMetre);
     for (Sighting& sighting : keyframe.sightings) {
-      if (measurement++->error < kOutlierError) continue;
+      if (!is_informative(*sighting.landmark) || measurement++->error < kOutlierError) continue;
       --sighting.landmark->sightings;
       sighting.landmark = nullptr;
     }

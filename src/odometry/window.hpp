@@ -10,7 +10,9 @@ namespace anyrig {
 
 struct LiveLandmark : Landmark {
   PointPrior prior = PointPrior::Zero();  // the first guess of its distance, and the rays of retired keyframes
+  KeyframeId first_seen = 0;
   KeyframeId last_seen = 0;
+  int point_index = -1;  // in the bundle that is being built
   int sightings = 0;
   int failed_searches = 0;
   bool confirmed = false;  // it has agreed with the motion of a later frame, so it probably stands still

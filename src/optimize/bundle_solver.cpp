@@ -4,6 +4,7 @@
 
 #include "geometry/error.hpp"
 #include "geometry/tune.hpp"
+#include "optimize/hot.hpp"
 #include "optimize/reduced_system.hpp"
 
 namespace anyrig {
@@ -92,7 +93,7 @@ class Solver {
 
   // Fits a point to the poses as they now are. The weights are those from before the poses moved, under which
   // this is the Schur complement's back-substitution, only without its linearisation error.
-  void follow_poses(int index, const std::vector<Viewpoint>& viewpoints) {
+  ANYRIG_HOT void follow_poses(int index, const std::vector<Viewpoint>& viewpoints) {
     constexpr int kMaxSteps = 3;
     Bundle::Point& point = bundle_.points[index];
     for (int count = 0; count < kMaxSteps; ++count) {

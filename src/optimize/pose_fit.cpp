@@ -4,6 +4,8 @@
 
 #include <Eigen/Cholesky>
 
+#include "optimize/hot.hpp"
+
 namespace anyrig {
 namespace {
 
@@ -32,7 +34,7 @@ struct PoseSystem {
 };
 
 // Also brings the fit's errors and information up to date.
-PoseSystem linearise(std::span<const PoseConstraint> constraints, std::span<const SE3> rig_from_views, const CauchyLoss& loss,
+ANYRIG_HOT PoseSystem linearise(std::span<const PoseConstraint> constraints, std::span<const SE3> rig_from_views, const CauchyLoss& loss,
                      PoseFit& fit) {
   std::vector<Viewpoint> viewpoints;
   viewpoints.reserve(rig_from_views.size());

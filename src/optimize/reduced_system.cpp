@@ -6,6 +6,7 @@
 #include <tbb/parallel_for.h>
 
 #include "geometry/lens_adjustment.hpp"
+#include "optimize/hot.hpp"
 
 namespace anyrig {
 namespace {
@@ -48,28 +49,30 @@ class Eliminator {
  public:
   Eliminator(const Scene& scene, ReducedSystem& system) : scene_(scene), system_(system) {}
 
-  void add_point(int index, const CauchyLoss& loss, std::vector<RobustWeights>& weights) {
+  ANYRIG_HOT void add_point(int index, const CauchyLoss& loss, std::vector<RobustWeights>& weights) {
     Bundle::Point& point = scene_.bundle.points[index];
     PointSystem own(point);
     couplings_.clear();
+    double likelihood = 1;  // the product of the weights, which saves a logarithm for each
     for (const int i : scene_.layout.measurements_of(index)) {
       Bundle::Measurement& measurement = scene_.bundle.measurements[i];
       const Residual residual = residual_of(measurement.ray, scene_.viewpoints[measurement.view], point.point);
       const double chi2 = residual.bearing_chi2();
+      if (likelihood < 1e-200) own.cost += loss.cost_of(std::exchange(likelihood, 1));
       measurement.error = static_cast<float>(std::sqrt(chi2));
       weights[i].bearing = static_cast<float>(loss.weight(chi2));
-      own.cost += loss.cost(chi2);
+      likelihood *= weights[i].bearing;
       add_terms<2>(residual.bearing, weights[i].bearing, measurement, own);
       if (measurement.ray.inverse_range_weight > 0) {
         const double range_chi2 = residual.range.value * residual.range.value;
         weights[i].range = static_cast<float>(loss.weight(range_chi2));
-        own.cost += loss.cost(range_chi2);
+        likelihood *= weights[i].range;
         add_terms<1>({residual.range}, weights[i].range, measurement, own);
       }
     }
     const Mat3 covariance = own.covariance();
     point.inverse_distance_sigma = std::sqrt(covariance(2, 2));
-    system_.cost += own.cost;
+    system_.cost += own.cost + loss.cost_of(likelihood);
     for (const Coupling& row : couplings_) {
       const Mat63 gain = row.matrix * covariance;
       system_.gradient.segment<6>(6 * row.block).noalias() -= gain * own.gradient;
@@ -185,28 +188,6 @@ void add_link(const Bundle::Link& link, const Bundle& bundle, const BundleLayout
 }
 
 }  // namespace
-
-PointSystem::PointSystem(const Bundle::Point& point) {
-  const Vec3& direction = point.point.direction;
-  tangents.col(0) = direction.unitOrthogonal();
-  tangents.col(1) = direction.cross(tangents.col(0));
-  if (point.prior == nullptr) return;
-  Eigen::Vector4d homogeneous;
-  homogeneous << direction, point.point.inverse_distance;
-  Eigen::Matrix<double, 4, 3> by_step = Eigen::Matrix<double, 4, 3>::Zero();
-  by_step.topLeftCorner<3, 2>() = tangents;
-  by_step(3, 2) = 1;
-  const Eigen::Vector4d pull = *point.prior * homogeneous;
-  hessian = by_step.transpose() * *point.prior * by_step;
-  gradient = by_step.transpose() * pull;
-  cost = homogeneous.dot(pull);
-}
-
-Mat3 PointSystem::covariance() const {
-  Mat3 damped = hessian;
-  damped.diagonal() = damped.diagonal().array() * (1 + 1e-9) + 1e-6;
-  return damped.inverse();
-}
 
 std::optional<PixelMeasurement> PixelMeasurement::of(const Ray& ray, const Lens& lens) {
   const Vec3 bearing = ray.bearing();

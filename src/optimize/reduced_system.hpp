@@ -4,6 +4,8 @@
 #include <span>
 #include <vector>
 
+#include <Eigen/LU>
+
 #include "optimize/block_system.hpp"
 #include "optimize/bundle.hpp"
 
@@ -63,7 +65,19 @@ struct PointSystem {
   Vec3 gradient = Vec3::Zero();
   double cost = 0;
 
-  explicit PointSystem(const Bundle::Point& point);
+  explicit PointSystem(const Bundle::Point& point) {
+    const Vec3& direction = point.point.direction;
+    tangents.col(0) = direction.unitOrthogonal();
+    tangents.col(1) = direction.cross(tangents.col(0));
+    if (point.prior == nullptr) return;
+    const PointPrior& prior = *point.prior;
+    const Eigen::Vector4d homogeneous(direction.x(), direction.y(), direction.z(), point.point.inverse_distance);
+    const Eigen::Vector4d pull = prior * homogeneous;
+    const Eigen::Matrix<double, 4, 2> turned = prior.leftCols<3>() * tangents;
+    hessian << tangents.transpose() * turned.topRows<3>(), turned.row(3).transpose(), turned.row(3), prior(3, 3);
+    gradient << tangents.transpose() * pull.head<3>(), pull[3];
+    cost = homogeneous.dot(pull);
+  }
 
   // Returns the term's derivative by the step.
   Vec3 add(const ErrorTerm& term, double weight) {
@@ -74,7 +88,11 @@ struct PointSystem {
     return jacobian;
   }
 
-  Mat3 covariance() const;
+  Mat3 covariance() const {
+    Mat3 damped = hessian;
+    damped.diagonal() = damped.diagonal().array() * (1 + 1e-9) + 1e-6;
+    return damped.inverse();
+  }
 };
 
 // What a ray was made from.

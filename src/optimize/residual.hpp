@@ -92,7 +92,7 @@ struct CauchyLoss {
   double width = 2.5;
 
   double weight(double chi2) const { return 1 / (1 + chi2 / (width * width)); }
-  double cost(double chi2) const { return width * width * std::log(1 + chi2 / (width * width)); }
+  double cost_of(double weight) const { return -width * width * std::log(weight); }
 };
 
 }  // namespace anyrig
