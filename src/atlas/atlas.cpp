@@ -4,9 +4,23 @@
 
 #include <tbb/parallel_for.h>
 
+#include "atlas/calibration_freedom.hpp"
 #include "atlas/refinement.hpp"
 
 namespace anyrig {
+
+namespace {
+
+void recalibrate(Frame& frame, const Solution& solution) {
+  for (View& view : frame.views) {
+    if (view.camera >= std::ssize(solution.cameras)) continue;
+    const Solution::CameraChange& change = solution.cameras[view.camera];
+    view.rig_from_cam = view.rig_from_cam * change.old_from_new_mount;
+    view.time_ns += std::llround(change.clock_offset_s * 1e9);
+  }
+}
+
+}  // namespace
 
 Atlas::Atlas(const AtlasOptions& options)
     : options_(options), builder_(map_, options.graph), locator_(map_, *options_.registration) {}
@@ -16,9 +30,10 @@ void Atlas::apply(const Record& record) {
     // A later run fits itself to the map as it is, whose frame its user relies on.
     builder_.solve();
     for (PoseGraph::Node& node : map_.graph.nodes) node.fixed = true;
-    map_.rigs.push_back(start->rig);
+    map_.runs.push_back(*start);
+    first_node_of_run_ = map_.nodes.size();
     rejections_.clear();
-    refined_ = false;
+    solution_ = {};
   } else if (const auto* const submap = std::get_if<Submap>(&record)) {
     builder_.add(*submap);
     locator_.note(*submap);
@@ -43,6 +58,16 @@ std::optional<Correction> Atlas::correction(int piece) const {
   return Correction{map_.group_of(seat->node), map_.world_from(*seat)};
 }
 
+std::optional<Rig> Atlas::better_lenses() {
+  // The map doubles between these, so together they cost as much as refining its first few hundred keyframes twice.
+  constexpr std::size_t kLastAt = 240;
+  if (next_calibration_at_ > kLastAt || map_.nodes.size() - first_node_of_run_ < next_calibration_at_) return std::nullopt;
+  next_calibration_at_ *= 2;
+  const auto has_free_lens = [](const Bundle::Camera& camera) { return camera.internal.is_free(); };
+  if (std::ranges::none_of(free_calibration(map_), has_free_lens)) return std::nullopt;
+  return refine(map_, {}).rig;
+}
+
 Solution Atlas::conclude(bool refine) {
   builder_.solve();
   if (refine && !map_.nodes.empty()) {
@@ -57,14 +82,16 @@ Solution Atlas::conclude(bool refine) {
     }
     return anyrig::refine(map_, same_landmarks);
   }
-  Solution solution{map_.rigs.back()};
+  Solution solution{map_.runs.back().rig};
   for (int node = 0; node < std::ssize(map_.nodes); ++node) solution.poses.push_back({map_.nodes[node].keyframe.id, map_.world_from(node)});
   return solution;
 }
 
 void Atlas::apply_solution(const Solution& solution) {
   builder_.solve();
-  map_.rigs.back() = solution.rig;
+  map_.runs.back().rig = solution.rig;
+  solution_ = {solution.rig, solution.cameras, solution.scale_sigma, solution.refined};
+  for (std::size_t node = first_node_of_run_; node < map_.nodes.size(); ++node) recalibrate(map_.nodes[node].keyframe, solution);
   for (const auto& [keyframe, world_from_rig] : solution.poses) {
     const auto seat = map_.seats.find(keyframe);
     if (seat != map_.seats.end() && map_.nodes[seat->second.node].keyframe.id == keyframe) map_.graph.nodes[seat->second.node].world_from_node = world_from_rig;
@@ -75,7 +102,6 @@ void Atlas::apply_solution(const Solution& solution) {
     MapLandmark& landmark = map_.landmarks[index->second];
     landmark.in_host = map_.world_from(landmark.host).inverse() * in_world;
   }
-  refined_ = solution.refined;
 }
 
 void Atlas::add_poses(const Submap& submap, std::map<int, Trajectory>& trajectories) const {
@@ -99,11 +125,12 @@ void Atlas::add_poses(const Submap& submap, std::map<int, Trajectory>& trajector
     if (task.frame->views.front().camera != 0) return;
     const Similarity world_from_rig = map_.world_from(task.seat);
     task.world_from_rig = world_from_rig.rigid;
-    if (task.solved || !refined_) return;
+    if (task.solved || !solution_.refined) return;
     Frame frame = *task.frame;
+    recalibrate(frame, solution_);
     frame.transform(world_from_rig * Similarity{frame.odom_from_rig.inverse()});
     const int group = map_.group_of(task.seat.node);
-    const auto fit = solve_again(frame, map_.rigs.back(), [&](LandmarkId id) -> std::optional<PointEstimate> {
+    const auto fit = solve_again(frame, solution_.rig, [&](LandmarkId id) -> std::optional<PointEstimate> {
       const MapLandmark* const landmark = map_.find(id);
       if (landmark == nullptr || map_.group_of(landmark->host) != group) return std::nullopt;
       return map_.in_world(*landmark);

@@ -36,6 +36,9 @@ class Atlas {
   std::optional<Correction> correction(int piece) const;
   std::vector<Landmark> landmarks_near(const Submap& recent) const { return locator_.landmarks_near(recent); }
 
+  // Now and then early in a run: the rig with the lenses that the map so far suggests. The map is not changed.
+  std::optional<Rig> better_lenses();
+
   // The final poses of the newest run, to be stored and applied. Places can no longer be recognised afterwards.
   Solution conclude(bool refine);
 
@@ -44,6 +47,8 @@ class Atlas {
   void add_poses(const Submap& submap, std::map<int, Trajectory>& trajectories) const;
 
   const Map& map() const { return map_; }
+  // What the newest run's solution found, without its poses and points.
+  const Solution& solution() const { return solution_; }
   int loop_count() const;
   int withdrawn_loop_count() const { return static_cast<int>(builder_.loops().size()) - loop_count(); }
   const std::map<RejectionReason, int>& rejections() const { return rejections_; }
@@ -56,7 +61,9 @@ class Atlas {
   MapBuilder builder_;
   Locator locator_;
   std::map<RejectionReason, int> rejections_;
-  bool refined_ = false;
+  std::size_t first_node_of_run_ = 0;
+  std::size_t next_calibration_at_ = 30;  // nodes
+  Solution solution_;
 };
 
 }  // namespace anyrig

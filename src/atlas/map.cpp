@@ -86,7 +86,7 @@ std::vector<int> Map::neighbourhood(int start, std::size_t count) const {
 Submap Map::excerpt(int centre, int radius) const {
   const Node& middle = nodes[centre];
   const Similarity centre_from_world = world_from(centre).inverse();
-  Submap submap{rigs[middle.run], middle.piece, middle.scale_source};
+  Submap submap{runs[middle.run].rig, middle.piece, middle.scale_source};
   for (int step = 0; step <= 2 * radius; ++step) {
     const int index = centre + (step % 2 == 0 ? -step / 2 : (step + 1) / 2);
     if (index < 0 || index >= std::ssize(nodes) || nodes[index].piece != middle.piece) continue;

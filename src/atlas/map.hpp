@@ -38,7 +38,7 @@ struct Seat {
 
 // The keyframes and landmarks of all pieces. Node i's pose is graph.nodes[i].
 struct Map {
-  std::vector<Rig> rigs;  // of each run
+  std::vector<RunStart> runs;  // each with its latest calibration
   std::deque<Node> nodes;
   PoseGraph graph;
   std::unordered_map<KeyframeId, Seat> seats;  // of every keyframe, whether or not it became a node

@@ -49,6 +49,7 @@ Mat7 shared_information(const Node& node, const Submap& submap, std::span<const 
 }  // namespace
 
 void MapBuilder::add(const Submap& submap) {
+  map_.runs.back().rig = submap.rig;
   for (const Keyframe& keyframe : submap.keyframes) {
     if (!predecessors_.empty() && predecessors_.front().piece != submap.piece) predecessors_.clear();
     const std::optional<Revisit> revisit = find_revisit(map_, keyframe, submap);
@@ -104,7 +105,7 @@ int MapBuilder::add_node(const Keyframe& keyframe, const Submap& submap) {
     ++unsolved_;
   }
   map_.graph.nodes.push_back(pose);
-  map_.nodes.push_back({keyframe, static_cast<int>(map_.rigs.size()) - 1, submap.piece, group, submap.scale_source, typical_inverse_distance(keyframe, submap)});
+  map_.nodes.push_back({keyframe, static_cast<int>(map_.runs.size()) - 1, submap.piece, group, submap.scale_source, typical_inverse_distance(keyframe, submap)});
   map_.seats[keyframe.id] = {index};
   return index;
 }

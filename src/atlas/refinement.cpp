@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "atlas/calibration_freedom.hpp"
 #include "geometry/statistics.hpp"
 #include "geometry/tune.hpp"
 
@@ -13,7 +14,7 @@ namespace {
 class MapBundle {
  public:
   MapBundle(const Map& map, std::span<const std::pair<LandmarkId, LandmarkId>> same_landmarks)
-      : map_(map), run_(static_cast<int>(map.rigs.size()) - 1), points_of_(map.landmarks.size(), -1) {
+      : map_(map), run_(static_cast<int>(map.runs.size()) - 1), points_of_(map.landmarks.size(), -1) {
     for (const auto& [kept, dropped] : same_landmarks) {
       if (map.find(kept) != nullptr && TUNE(FUSE, 1) > 0) fused_.emplace(dropped, kept);
     }
@@ -32,11 +33,7 @@ class MapBundle {
         if ((map.nodes[node].run != run_) == earlier) add_node(node, /*adds_points=*/!earlier);
       }
     }
-    for (const Camera& camera : map.rigs.back()) {
-      Bundle::Camera& c = bundle_.cameras.emplace_back(Bundle::Camera{camera.lens});
-      if (map.nodes.back().keyframe.scale_sigma > 0) c.internal.prior_sigma << TUNE(SF, 0), TUNE(SC, 0), TUNE(SC, 0), TUNE(SK1, 0.05), TUNE(SK2, 0.05), 0;
-      if (bundle_.cameras.size() > 1) c.mount.prior_sigma.tail<3>().setConstant(TUNE(SR, 0));
-    }
+    bundle_.cameras = free_calibration(map);
     add_links();
     choose_unit();
   }
@@ -46,9 +43,12 @@ class MapBundle {
     adjust(bundle_, {.max_steps = static_cast<int>(TUNE(GSTEPS, 6)), .min_gain = TUNE(GGAIN, 1e-3), .loss = {TUNE(GLOSS, 2.5)}});
     const bool resized = bundle_.unit.is_free() && bundle_.units_per_m() > 2 * bundle_.unit.sigma[0];
     const Similarity metres_from_units{SE3(), resized ? 1 / bundle_.units_per_m() : 1};
-    Solution solution{map_.rigs.back(), /*refined=*/true};
+    Solution solution{.rig = map_.runs.back().rig, .refined = true};
+    if (resized) solution.scale_sigma = bundle_.unit.sigma[0] / bundle_.units_per_m();
     for (std::size_t i = 0; i < solution.rig.size(); ++i) {
-      solution.rig[i] = {bundle_.cameras[i].adjusted_lens(), bundle_.cameras[i].adjusted_mount(solution.rig[i].rig_from_cam)};
+      const Bundle::Camera& camera = bundle_.cameras[i];
+      solution.rig[i] = {camera.adjusted_lens(), camera.adjusted_mount(solution.rig[i].rig_from_cam)};
+      solution.cameras.push_back({camera.adjusted_mount(SE3()), camera.internal.change[5], camera.internal.sigma, camera.mount.sigma});
     }
     for (int node = 0; node < std::ssize(map_.nodes); ++node) {
       const Similarity pose{bundle_.poses[node].world_from_rig, scale_of_node(node)};
@@ -71,7 +71,7 @@ class MapBundle {
       Bundle::View placed = node.keyframe.bundle_view(index, view);
       placed.velocity.head<3>() *= map_.world_from(index).scale;
       if (node.run == run_) placed.camera = view.camera;
-      const Lens& lens = map_.rigs[node.run][view.camera].lens;
+      const Lens& lens = map_.runs[node.run].rig[view.camera].lens;
       for (const Observation& observation : view.observations) {
         if (revisit_withdrawn && std::ranges::binary_search(node.borrowed, observation.landmark)) continue;
         const auto twin = fused_.find(observation.landmark);

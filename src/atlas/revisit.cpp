@@ -18,9 +18,7 @@ bool looks_alike(const Eye& eye, const AnchoredPoint& point, const Vec3& earlier
   const Vec3 now = point.seen_from(eye.viewpoint.centre);
   const Vec3 before = point.seen_from(earlier_centre);
   const double ratio = now.norm() / before.norm();
-  if (!(ratio > 0.6 && ratio < 1.6) || now.dot(before) < 0.85 * now.norm() * before.norm()) return false;
-  const auto pixel = eye.pixel_of(point);
-  return pixel && eye.lens->contains(pixel->cast<double>());
+  return ratio > 0.6 && ratio < 1.6 && now.dot(before) > 0.85 * now.norm() * before.norm() && eye.sees(point);
 }
 
 int count_alike(const Map& map, int node, std::span<const Eye> eyes) {

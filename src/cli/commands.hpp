@@ -20,6 +20,7 @@ struct RunArguments {
   std::optional<std::filesystem::path> map;
   std::optional<int> threads;
   bool odometry_only = false;
+  bool fixed_calibration = false;
   bool overwrite = false;
 };
 void run_command(const RunArguments& arguments);

@@ -43,6 +43,7 @@ void add_run(CLI::App& app) {
   add_output_options(command, arguments.output, arguments.overwrite);
   command.add_option("--map", arguments.map, "Start in an earlier run's map, which is left unchanged")->type_name("RUN");
   command.add_flag("--odometry-only", arguments.odometry_only, "No place recognition and no final refinement");
+  command.add_flag("--fixed-calibration", arguments.fixed_calibration, "Use the calibration exactly as given");
   command.add_option("--threads", arguments.threads, "At most this many; the results do not depend on it")->check(CLI::Range(1, 1024));
 }
 

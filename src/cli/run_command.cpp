@@ -17,7 +17,7 @@ namespace anyrig {
 namespace {
 
 SlamOptions slam_options(const RunArguments& arguments) {
-  SlamOptions options{.odometry_only = arguments.odometry_only};
+  SlamOptions options{.odometry_only = arguments.odometry_only, .trust = arguments.fixed_calibration ? CalibrationTrust::kFixed : CalibrationTrust::kGiven};
   if (!arguments.map) return options;
   if (arguments.odometry_only) throw Error("--map needs place recognition, which --odometry-only turns off; drop one of them");
   options.earlier_map = map_path_of(*arguments.map);

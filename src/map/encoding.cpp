@@ -24,14 +24,15 @@ auto fields(View& x) { return std::tie(x.camera, x.time_ns, x.rig_from_cam, x.ob
 auto fields(Frame& x) { return std::tie(x.time_ns, x.odom_from_rig, x.velocity, x.units_per_m, x.views); }
 auto fields(Keyframe& x) { return std::tie(static_cast<Frame&>(x), x.id, x.scale_sigma, x.provisional); }
 auto fields(LocalFrame& x) { return std::tie(x.reference, x.reference_from_rig, x.frame); }
-auto fields(RunStart& x) { return std::tie(x.rig); }
+auto fields(RunStart& x) { return std::tie(x.rig, x.trust, x.clock_offsets_s); }
 auto fields(Submap& x) { return std::tie(x.rig, x.piece, x.scale_source, x.keyframes, x.landmarks, x.frames); }
 auto fields(std::pair<LandmarkId, LandmarkId>& x) { return std::tie(x.first, x.second); }
 auto fields(Loop& x) { return std::tie(x.old_keyframe, x.new_keyframe, x.old_from_new, x.information, x.same_landmarks); }
 auto fields(Rejection& x) { return std::tie(x.old_keyframe, x.new_keyframe, x.reason); }
 auto fields(Solution::Pose& x) { return std::tie(x.keyframe, x.world_from_rig); }
 auto fields(Solution::Point& x) { return std::tie(x.landmark, x.in_world); }
-auto fields(Solution& x) { return std::tie(x.rig, x.refined, x.poses, x.points); }
+auto fields(Solution::CameraChange& x) { return std::tie(x.old_from_new_mount, x.clock_offset_s, x.internal_sigma, x.mount_sigma); }
+auto fields(Solution& x) { return std::tie(x.rig, x.cameras, x.scale_sigma, x.refined, x.poses, x.points); }
 
 template <typename T>
 concept Structure = requires(T value) { fields(value); };

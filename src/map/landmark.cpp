@@ -18,6 +18,17 @@ std::optional<Vec2f> Eye::pixel_of(const AnchoredPoint& point) const {
   return pixel->cast<float>();
 }
 
+bool Eye::sees(const AnchoredPoint& point, double margin_px) const {
+  const auto pixel = pixel_of(point);
+  return pixel && lens->contains(pixel->cast<double>(), margin_px);
+}
+
+std::optional<Vec3> Eye::direction_of(const Vec2f& pixel) const {
+  const auto bearing = lens->unproject(pixel.cast<double>());
+  if (!bearing) return std::nullopt;
+  return viewpoint.cam_from_world.transpose() * *bearing;
+}
+
 std::optional<Placement> Eye::place(const AnchoredPoint& point, const Appearance& appearance) const {
   const Vec3 sight = viewpoint.cam_from_world * point.seen_from(viewpoint.centre);
   const auto pixel = lens->project(sight);

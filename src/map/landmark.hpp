@@ -40,6 +40,10 @@ struct Eye {
   Viewpoint viewpoint;
 
   std::optional<Vec2f> pixel_of(const AnchoredPoint& point) const;
+  bool sees(const AnchoredPoint& point, double margin_px = 0) const;
+
+  // A unit vector in the world.
+  std::optional<Vec3> direction_of(const Vec2f& pixel) const;
 
   // Where and how the appearance's patch should show. The pixel may lie outside the image.
   std::optional<Placement> place(const AnchoredPoint& point, const Appearance& appearance) const;

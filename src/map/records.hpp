@@ -9,9 +9,18 @@
 
 namespace anyrig {
 
+// The numbers are stored in maps: never reuse one.
+enum class CalibrationTrust : std::uint8_t {
+  kFixed = 0,    // it is used as it is
+  kGiven = 1,    // what is most often a little off is refined
+  kGuessed = 2,  // it came from the images, and all of it is refined
+};
+
 // The next submaps come from another recording, with its own clock and perhaps another rig.
 struct RunStart {
   Rig rig;
+  CalibrationTrust trust = CalibrationTrust::kGiven;
+  std::vector<double> clock_offsets_s;  // already added to each camera's times; may be empty
 };
 
 // A recognised place: how a new keyframe sits against an old one.
@@ -45,12 +54,21 @@ struct Solution {
     KeyframeId keyframe = 0;
     Similarity world_from_rig;
   };
+  // What refinement did to a camera. Sigmas are as in Bundle::Camera, and 0 for what was held.
+  struct CameraChange {
+    SE3 old_from_new_mount;
+    double clock_offset_s = 0;
+    Vec6 internal_sigma = Vec6::Zero();
+    Vec6 mount_sigma = Vec6::Zero();
+  };
   struct Point {
     LandmarkId landmark = 0;
     PointEstimate in_world;
   };
 
   Rig rig;
+  std::vector<CameraChange> cameras;  // or none
+  std::optional<double> scale_sigma;  // relative, if refinement measured the metre
   bool refined = false;  // by bundle adjustment, which lists the points that it moved
   std::vector<Pose> poses;
   std::vector<Point> points;

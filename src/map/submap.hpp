@@ -11,6 +11,13 @@ namespace anyrig {
 
 using KeyframeId = std::uint32_t;
 
+// The next numbers to give out. They are unique within a map.
+struct Numbering {
+  int piece = 0;
+  KeyframeId keyframe = 0;
+  LandmarkId landmark = 0;
+};
+
 // The numbers are stored in maps: never reuse one.
 enum class ScaleSource : std::uint8_t {
   kUnobservable = 0,
@@ -36,7 +43,7 @@ struct LocalFrame {
 // A short run of keyframes, in the frame and unit of the odometry that made them. Submaps of one piece share
 // that frame; lost tracking starts a new piece.
 struct Submap {
-  Rig rig;
+  Rig rig;  // the best calibration known when it was completed
   int piece = 0;
   ScaleSource scale_source = ScaleSource::kUnobservable;
   std::vector<Keyframe> keyframes;

@@ -15,20 +15,19 @@ constexpr std::size_t kMinPairs = 40;
 // The tracks of one camera that a keyframe saw too.
 struct Pairs {
   const LiveKeyframe* keyframe = nullptr;
-  const View* then = nullptr;
-  const View* now = nullptr;
+  TimeNs then_ns = 0;
   std::vector<Vec3> first, second;
 };
 
 Pairs pairs_of(const LiveKeyframe& keyframe, const View& view, const CameraTracker& camera) {
   std::unordered_map<const LiveLandmark*, Vec2f> pixels;
-  for (const Track& track : camera.tracks) pixels.emplace(track.landmark, track.alignment.placement.pixel);
-  Pairs pairs{&keyframe, nullptr, &view};
+  for (const Track& track : camera.tracks) pixels.emplace(track.landmark, track.pixel());
+  Pairs pairs{&keyframe};
   for (const Sighting& sighting : keyframe.sightings) {
     const auto pixel = pixels.find(sighting.landmark);
     if (keyframe.views[sighting.view].camera != view.camera || pixel == pixels.end()) continue;
     if (const auto bearing = camera.eye.lens->unproject(pixel->second.cast<double>())) {
-      pairs.then = &keyframe.views[sighting.view];
+      pairs.then_ns = keyframe.views[sighting.view].time_ns;
       pairs.first.push_back(sighting.ray.bearing());
       pairs.second.push_back(*bearing);
     }
@@ -83,18 +82,16 @@ std::optional<SE3> solve_motion(const Pairs& pairs, double pixel_rad, double typ
   return Similarity{SE3(), inverse_distance / typical_inverse_distance} * motions[0].second_from_first;
 }
 
-void triangulate_landmarks(const Rig& rig, const LiveKeyframe& keyframe, std::span<const CameraTracker> cameras,
-                           const Frame& frame, double typical_inverse_distance, double noise) {
-  std::unordered_map<const LiveLandmark*, const Sighting*> sightings;
-  for (const Sighting& sighting : keyframe.sightings) sightings.emplace(sighting.landmark, &sighting);
-  for (const View& view : frame.views) {
-    const Eye eye = frame.eye(view, rig);
-    for (const Track& track : cameras[view.camera].tracks) {
-      const auto sighting = sightings.find(track.landmark);
-      const auto ray = ray_of(cameras[view.camera].observe(0, track.alignment, noise), *eye.lens);
-      if (sighting == sightings.end() || !ray) continue;
+void triangulate_landmarks(const Cameras& cameras, const Window& window, const LiveKeyframe& keyframe, const Frame& frame) {
+  for (int view = 0; view < cameras.view_count(); ++view) {
+    if (!cameras.has_advanced(view)) continue;
+    const CameraTracker& camera = cameras.of_view(view);
+    const Eye eye = frame.eye(frame.views[view], cameras.rig());
+    for (const Track& track : camera.tracks) {
       LiveLandmark& landmark = *track.landmark;
-      const DistanceFit fit = fit_distance(*ray, eye.viewpoint, landmark.point, 3 * typical_inverse_distance);
+      const auto ray = ray_of(camera.observe(landmark.id, track.alignment, window.noise()), *eye.lens);
+      if (!ray || landmark.first_seen > keyframe.id) continue;
+      const DistanceFit fit = fit_distance(*ray, eye.viewpoint, landmark.point, 3 * window.typical_inverse_distance());
       landmark.point.inverse_distance = fit.inverse_distance;
       landmark.inverse_distance_sigma = fit.sigma;
     }
@@ -103,27 +100,29 @@ void triangulate_landmarks(const Rig& rig, const LiveKeyframe& keyframe, std::sp
 
 }  // namespace
 
-bool bootstrap(const Rig& rig, Window& window, std::span<const CameraTracker> cameras, Frame& frame,
-               double typical_inverse_distance, double noise) {
-  for (const View& view : frame.views) {
-    const CameraTracker& camera = cameras[view.camera];
+bool bootstrap(const Cameras& cameras, Window& window, Frame& frame) {
+  for (int index = 0; index < cameras.view_count(); ++index) {
+    if (!cameras.has_advanced(index)) continue;
+    const View& view = frame.views[index];
+    const CameraTracker& camera = cameras.of_view(index);
     Pairs pairs;
     for (const LiveKeyframe& keyframe : window.keyframes()) {
       pairs = pairs_of(keyframe, view, camera);
       if (pairs.first.size() >= std::max(kMinPairs, camera.tracks.size() / 3)) break;
     }
     if (pairs.first.size() < kMinPairs) continue;
-    const Lens& lens = *camera.eye.lens;
-    const auto now_from_then = solve_motion(pairs, scale_of(camera.base_level()) / lens.focal_px(), typical_inverse_distance);
+    const double pixel_rad = scale_of(camera.base_level()) / camera.eye.lens->focal_px();
+    const auto now_from_then = solve_motion(pairs, pixel_rad, window.typical_inverse_distance());
     if (!now_from_then) continue;
 
     const LiveKeyframe& reference = *pairs.keyframe;
     const SE3 rig_from_cam = Similarity{SE3(), frame.units_per_m} * view.rig_from_cam;
     const SE3 motion = rig_from_cam * now_from_then->inverse() * rig_from_cam.inverse();
-    frame.odom_from_rig = reference.odom_from_rig * motion;
-    frame.velocity.head<3>() = motion.log().head<3>() / to_seconds(pairs.now->time_ns - pairs.then->time_ns);
-    triangulate_landmarks(rig, reference, cameras, frame, typical_inverse_distance, noise);
-    window.solve_keyframes_after(reference.id, frame.velocity);
+    frame.velocity.head<3>() = motion.log().head<3>() / to_seconds(view.time_ns - pairs.then_ns);
+    window.set_linear_velocity(reference.id, frame.velocity.head<3>());
+    frame.odom_from_rig = reference.odom_from_rig * reference.motion_until(pairs.then_ns) * motion * frame.motion_until(view.time_ns).inverse();
+    triangulate_landmarks(cameras, window, reference, frame);
+    window.solve_keyframes_after(reference.id);
     return true;
   }
   return false;

@@ -35,7 +35,7 @@ bool CameraTracker::load(const Image& image) {
   return true;
 }
 
-std::optional<Track> CameraTracker::follow(const Track& track, const Eye& predicted, int reach) const {
+std::optional<Followed> CameraTracker::follow(const Track& track, const Eye& predicted, int reach) const {
   // Only the predicted change is used, so an error in the landmark's position cancels.
   const AnchoredPoint& point = track.landmark->point;
   const auto before = eye.place(point, track.appearance);
@@ -51,20 +51,16 @@ std::optional<Track> CameraTracker::follow(const Track& track, const Eye& predic
     if (!pixel) return std::nullopt;
     guess.pixel = *pixel;
   }
-  Track followed = track;
   const Placement expected{guess.pixel, change * last.warp};
   if (const auto alignment = align_well(track.appearance.patch, next_, expected, kMinCorrelation)) {
-    followed.alignment = *alignment;
-    followed.stale_frames = 0;
-    return followed;
+    return Followed{*alignment};
   }
   // Blur or a change of light can spoil the match for a while. The previous image is more alike.
-  if (reach == 0 || ++followed.stale_frames > TUNE(STALE, 5)) return std::nullopt;
+  if (reach == 0 || track.stale_frames >= TUNE(STALE, 5)) return std::nullopt;
   const int level = base_level_ + static_cast<int>(TUNE(STALELEVEL, 1));
   const auto alignment = align_well(cut_patch(latest_, level, last.pixel), next_, {guess.pixel, scale_of(level) * change}, TUNEF(STALENCC, 0.9));
   if (!alignment) return std::nullopt;
-  followed.alignment = {{alignment->placement.pixel, expected.warp}, alignment->correlation, alignment->covariance + track.alignment.covariance};
-  return followed;
+  return Followed{{{alignment->placement.pixel, expected.warp}, alignment->correlation, alignment->covariance + track.alignment.covariance}, /*stale=*/true};
 }
 
 void CameraTracker::advance(std::vector<Track> followed) {
@@ -79,10 +75,10 @@ std::optional<Track> CameraTracker::find(const Appearance& appearance, const Mat
   return Track{nullptr, appearance, *alignment};
 }
 
-std::optional<Track> CameraTracker::start(LiveLandmark& landmark, const Vec2f& pixel) const {
-  const auto appearance = eye.capture(landmark.point, latest_, base_level_, pixel);
+std::optional<Track> CameraTracker::start(const AnchoredPoint& point, const Vec2f& pixel) const {
+  const auto appearance = eye.capture(point, latest_, base_level_, pixel);
   if (!appearance) return std::nullopt;
-  return Track{&landmark, *appearance, {{pixel, scale_of(base_level_) * Mat2f::Identity()}, 1, Mat2f::Zero()}};
+  return Track{nullptr, *appearance, {{pixel, scale_of(base_level_) * Mat2f::Identity()}, 1, Mat2f::Zero()}};
 }
 
 Observation CameraTracker::observe(LandmarkId landmark, const Alignment& alignment, double noise) const {

@@ -14,6 +14,14 @@ struct Track {
   Appearance appearance;  // what it is aligned against; the older, the less the track drifts
   Alignment alignment;
   int stale_frames = 0;  // in a row, on which only the previous image matched, and not `appearance`
+
+  const Vec2f& pixel() const { return alignment.placement.pixel; }
+};
+
+// Where a track is in the next image.
+struct Followed {
+  Alignment alignment;
+  bool stale = false;
 };
 
 // One camera's latest image, and the tracks in it.
@@ -25,7 +33,7 @@ class CameraTracker {
   bool load(const Image& image);
 
   // Looks for a track in the next image. `reach` is how many pyramid levels the prediction may be off by.
-  std::optional<Track> follow(const Track& track, const Eye& predicted, int reach) const;
+  std::optional<Followed> follow(const Track& track, const Eye& predicted, int reach) const;
 
   // The next image becomes the latest.
   void advance(std::vector<Track> tracks);
@@ -33,8 +41,8 @@ class CameraTracker {
   // Looks in the latest image for an appearance, along a line of pixels or around one.
   std::optional<Track> find(const Appearance& appearance, const Mat2f& warp, std::span<const Vec2f> candidates) const;
 
-  // Starts a track afresh from the latest image.
-  std::optional<Track> start(LiveLandmark& landmark, const Vec2f& pixel) const;
+  // Starts a track, without its landmark, on a point in the latest image.
+  std::optional<Track> start(const AnchoredPoint& point, const Vec2f& pixel) const;
 
   // `noise` is the measured size of errors, relative to what alignment expects.
   Observation observe(LandmarkId landmark, const Alignment& alignment, double noise) const;

@@ -12,33 +12,29 @@ namespace {
 
 constexpr int kScouts = 80;
 constexpr int kFullReach = 4;
-constexpr double kMedianError = 1.177;  // of a two-dimensional standard normal
-
-// Without distances only the rotation since the last frame can be found.
-AnchoredPoint at_infinity(const CameraTracker& camera, const Track& track) {
-  const Viewpoint& viewpoint = camera.eye.viewpoint;
-  const auto bearing = camera.eye.lens->unproject(track.alignment.placement.pixel.cast<double>());
-  return {viewpoint.centre, viewpoint.cam_from_world.transpose() * bearing.value_or(Vec3::UnitZ())};
-}
+#define kShortReach static_cast<int>(TUNE(REACH, 2))
+// In standard deviations: how wrong a prediction may be, and a pose from the scouts.
+#define kPredictionError TUNE(ROUGH, 80)
+#define kScoutError TUNE(FINE, 5)
 
 }  // namespace
 
-FrameTracker::FrameTracker(const Rig& rig, std::span<CameraTracker> cameras, const Frame& previous, Frame& frame,
-                           std::span<const int> views, double noise, bool has_distances)
-    : rig_(rig), cameras_(cameras), previous_(previous), frame_(frame), views_(views), noise_(noise), has_distances_(has_distances) {
+FrameTracker::FrameTracker(Cameras& cameras, std::span<const int> views, const Frame& previous, Frame& frame, double noise, bool has_distances)
+    : cameras_(cameras), views_(views), previous_(previous), frame_(frame), noise_(noise), has_distances_(has_distances) {
   for (const int view : views) {
-    for (const Track& track : cameras[frame.views[view].camera].tracks) attempts_.push_back({view, &track});
+    attempts_.reserve(attempts_.size() + cameras.of_view(view).tracks.size());
+    for (const Track& track : cameras.of_view(view).tracks) attempts_.push_back({view, &track});
   }
 }
 
 std::optional<PoseFit> FrameTracker::track() {
+  const double kGoodShare = TUNE(GOOD, 0.4);
   const SE3 predicted = frame_.odom_from_rig;
-  const int stride = std::max(1, static_cast<int>(attempts_.size()) / kScouts);
   const auto support = [](const std::optional<PoseFit>& fit) { return fit ? fit->count_within(kOutlierError) : 0; };
-  std::optional<PoseFit> best = track_from(predicted, stride);
+  std::optional<PoseFit> best = track_from(predicted, has_distances_ ? std::max(1, static_cast<int>(attempts_.size()) / kScouts) : 1);
   // After a jolt, every track is needed as a scout, or the prediction is worse than none.
   for (const SE3& guess : {predicted, previous_.odom_from_rig}) {
-    if (support(best) > TUNE(GOOD, 0.4) * static_cast<double>(attempts_.size())) break;
+    if (support(best) > kGoodShare * static_cast<double>(attempts_.size())) break;
     std::vector<Attempt> earlier = attempts_;
     std::optional<PoseFit> other = track_from(guess, 1);
     if (support(other) > support(best)) {
@@ -55,23 +51,19 @@ std::optional<PoseFit> FrameTracker::track() {
 std::optional<PoseFit> FrameTracker::track_from(const SE3& guess, int scout_stride) {
   for (Attempt& attempt : attempts_) attempt.followed.reset();
   set_pose(guess);
-  follow([&](const Attempt& attempt) { return !has_distances_ || (&attempt - attempts_.data()) % scout_stride == 0; }, kFullReach);
+  follow([&](const Attempt& attempt) { return (&attempt - attempts_.data()) % scout_stride == 0; }, kFullReach);
 
   // New landmarks may all be on a passing lorry, so those that have proved to stand still go first.
   const auto proven = [](const Attempt& attempt) { return attempt.followed && attempt.track->landmark->confirmed; };
   const bool enough_proven = std::ranges::count_if(attempts_, proven) >= kMinInliers;
-  const PoseFit rough = fit([&](const Attempt& attempt) { return !enough_proven || proven(attempt); }, TUNE(ROUGH, 80));
+  const PoseFit rough = fit([&](const Attempt& attempt) { return !enough_proven || proven(attempt); }, kPredictionError);
   if (std::ssize(rough.errors) < kMinInliers / 2) return std::nullopt;
 
-  const auto open = [&](const Attempt& attempt) { return !attempt.followed || (has_distances_ && attempt.error > 2 * kOutlierError); };
-  const auto all = [](const Attempt&) { return true; };
-  if (TUNE(DIRECT, 1) > 0) follow([&](const Attempt& attempt) { return open(attempt) && attempt.track->landmark->has_distance(0.1); }, 0);
-  follow([](const Attempt& attempt) { return !attempt.followed; }, static_cast<int>(TUNE(REACH, 2)));
-  PoseFit result = fit(all, TUNE(FINE, 5));
-  if (!has_distances_) {
-    for (Attempt& attempt : attempts_) attempt.error = 0;
-    std::ranges::fill(result.errors, 0);
-  }
+  follow([&](const Attempt& attempt) {
+    return has_distances_ && attempt.track->landmark->has_distance(0.1) && (!attempt.followed || attempt.error > 2 * kOutlierError);
+  }, 0);
+  follow([](const Attempt& attempt) { return !attempt.followed; }, kShortReach);
+  const PoseFit result = fit([](const Attempt&) { return true; }, kScoutError);
   if (result.count_within(kOutlierError * error_scale()) < kMinInliers) return std::nullopt;
   return result;
 }
@@ -79,30 +71,38 @@ std::optional<PoseFit> FrameTracker::track_from(const SE3& guess, int scout_stri
 template <typename Choice>
 void FrameTracker::follow(const Choice& chosen, int reach) {
   std::vector<Eye> eyes;
-  for (const View& view : frame_.views) eyes.push_back(frame_.eye(view, rig_));
+  for (const View& view : frame_.views) eyes.push_back(frame_.eye(view, cameras_.rig()));
   std::vector<Attempt*> work;
   for (Attempt& attempt : attempts_) {
     if (chosen(attempt)) work.push_back(&attempt);
   }
-  tbb::parallel_for(tbb::blocked_range<std::size_t>(0, work.size(), 32), [&](const auto& range) {
-    for (Attempt* const attempt : std::span(work).subspan(range.begin(), range.size())) {
-      const CameraTracker& camera = cameras_[frame_.views[attempt->view].camera];
-      const Eye& eye = eyes[attempt->view];
-      attempt->followed = camera.follow(*attempt->track, eye, reach);
-      const LiveLandmark& landmark = *attempt->track->landmark;
-      const auto ray = attempt->followed ? ray_of(camera.observe(landmark.id, attempt->followed->alignment, noise_), *eye.lens) : std::nullopt;
-      if (ray) attempt->constraint = {attempt->view, *ray, landmark.point, landmark.inverse_distance_sigma};
-      if (ray && !has_distances_) attempt->constraint = {attempt->view, *ray, at_infinity(camera, *attempt->track)};
-      if (!ray) attempt->followed.reset();
-      attempt->error = 0;
-    }
+  tbb::parallel_for(tbb::blocked_range<std::size_t>(0, work.size(), 16), [&](const auto& range) {
+    for (std::size_t i = range.begin(); i < range.end(); ++i) follow_one(*work[i], eyes[work[i]->view], reach);
   });
+}
+
+void FrameTracker::follow_one(Attempt& attempt, const Eye& eye, int reach) const {
+  const CameraTracker& camera = cameras_.of_view(attempt.view);
+  const LiveLandmark& landmark = *attempt.track->landmark;
+  attempt.error = 0;
+  attempt.followed = camera.follow(*attempt.track, eye, reach);
+  const auto ray = attempt.followed ? ray_of(camera.observe(landmark.id, attempt.followed->alignment, noise_), *eye.lens) : std::nullopt;
+  if (!ray) {
+    attempt.followed.reset();
+  } else if (has_distances_) {
+    attempt.constraint = {attempt.view, *ray, landmark.point, landmark.inverse_distance_sigma};
+  } else {
+    // A point at infinity, where the last image showed it, gives the rotation alone.
+    const Vec3 direction = camera.eye.direction_of(attempt.track->pixel()).value_or(landmark.point.direction);
+    attempt.constraint = {attempt.view, *ray, {camera.eye.viewpoint.centre, direction}};
+  }
 }
 
 template <typename Choice>
 PoseFit FrameTracker::fit(const Choice& chosen, double initial_error) {
   std::vector<Attempt*> members;
   std::vector<PoseConstraint> constraints;
+  constraints.reserve(attempts_.size());
   for (Attempt& attempt : attempts_) {
     if (!attempt.followed || !chosen(attempt)) continue;
     members.push_back(&attempt);
@@ -115,6 +115,7 @@ PoseFit FrameTracker::fit(const Choice& chosen, double initial_error) {
     result = fit_pose(constraints, frame_.rig_from_views(), frame_.odom_from_rig, initial_error);
     set_pose(result.world_from_rig);
   }
+  if (!has_distances_) std::ranges::fill(result.errors, 0);
   for (std::size_t i = 0; i < members.size(); ++i) members[i]->error = result.errors[i];
   return result;
 }
@@ -126,6 +127,7 @@ void FrameTracker::set_pose(const SE3& odom_from_rig) {
 
 // Blur and a rolling shutter make some frames noisier than the last few, but never without bound.
 double FrameTracker::error_scale() const {
+  constexpr double kMedianError = 1.177;  // of a two-dimensional standard normal
   std::vector<float> errors;
   for (const Attempt& attempt : attempts_) {
     if (attempt.followed && attempt.track->landmark->confirmed) errors.push_back(attempt.error);
@@ -133,27 +135,28 @@ double FrameTracker::error_scale() const {
   return errors.empty() ? 1 : std::clamp(median(std::move(errors)) / kMedianError, 0.5, 2.5);
 }
 
-double FrameTracker::commit() {
-  const double scale = error_scale();
-  for (const int index : views_) {
-    View& view = frame_.views[index];
-    CameraTracker& camera = cameras_[view.camera];
-    std::vector<Track> kept;
-    kept.reserve(camera.tracks.size());
-    for (const Attempt& attempt : attempts_) {
-      if (attempt.view != index || !attempt.followed) continue;
-      LiveLandmark& landmark = *attempt.track->landmark;
-      if (attempt.error < TUNE(OUT, 5) * std::max(1.0, scale)) {
-        landmark.confirmed = true;
-        kept.push_back(*attempt.followed);
-      } else {
-        landmark.failed_searches = 100;
+void FrameTracker::commit() {
+  const double max_error = kOutlierError * std::max(1.0, error_scale());
+  auto attempt = attempts_.begin();
+  for (const int view : views_) {
+    std::vector<Track> tracks = std::move(cameras_.of_view(view).tracks);
+    std::size_t kept = 0;
+    for (Track& track : tracks) {
+      const Attempt& outcome = *attempt++;
+      if (!outcome.followed) continue;
+      if (outcome.error >= max_error) {
+        track.landmark->searches_left = 0;
+        continue;
       }
+      track.landmark->confirmed = true;
+      track.alignment = outcome.followed->alignment;
+      track.stale_frames = outcome.followed->stale ? track.stale_frames + 1 : 0;
+      tracks[kept++] = track;
     }
-    camera.advance(std::move(kept));
-    camera.eye = frame_.eye(view, rig_);
+    tracks.resize(kept);
+    cameras_.advance(view, std::move(tracks));
   }
-  return scale;
+  cameras_.look_from(frame_);
 }
 
 }  // namespace anyrig

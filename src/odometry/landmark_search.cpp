@@ -44,10 +44,7 @@ bool is_recognisable(const Mat2f& warp, int base_level) {
 
 std::optional<Placement> expected_placement(const CameraTracker& camera, const AnchoredPoint& point,
                                             const Appearance& appearance) {
-  const Eye& eye = camera.eye;
-  const auto pixel = eye.pixel_of(point);
-  if (!pixel || !eye.lens->contains(pixel->cast<double>())) return std::nullopt;
-  const auto placement = eye.place(point, appearance);
+  const auto placement = camera.eye.sees(point) ? camera.eye.place(point, appearance) : std::nullopt;
   return placement && is_recognisable(placement->warp, camera.base_level()) ? placement : std::nullopt;
 }
 

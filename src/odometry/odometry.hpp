@@ -5,31 +5,15 @@
 #include <vector>
 
 #include "map/submap.hpp"
+#include "odometry/estimate.hpp"
 #include "vision/image.hpp"
 
 namespace anyrig {
 
-enum class TrackingStatus {
-  kLost,          // there is no pose
-  kRotationOnly,  // no distance is known yet, so the position is only a guess
-  kTracking,
-};
-
-struct Estimate {
-  TimeNs time_ns = 0;  // of camera 0's image, if the frame has one
-  TrackingStatus status = TrackingStatus::kLost;
-  int piece = 0;      // poses of different pieces are unrelated
-  SE3 odom_from_rig;  // smooth, and drifting; in metres if stereo or depth measures them
-  Mat6 covariance = Mat6::Zero();  // of a twist in the rig's frame, relative to the landmarks in view
-  bool is_keyframe = false;
-};
-
 struct OdometryOptions {
+  bool track_mounts = true;        // follow cameras that share a view as they turn in their mounts
   bool describe_keyframes = true;  // the atlas needs descriptors to recognise places
-  // Where numbering starts, for going on in an earlier map.
-  int first_piece = 0;
-  KeyframeId first_keyframe_id = 0;
-  LandmarkId first_landmark_id = 0;
+  Numbering numbering;             // for going on in an earlier map
 };
 
 // Sparse visual odometry for any rig: optical flow on every frame, bundle adjustment on keyframes.
@@ -54,9 +38,12 @@ class Odometry {
   // Landmarks from earlier, in a piece's frame, for its next keyframes to look for.
   void offer(int piece, std::vector<Landmark> known);
 
+  // Goes on with this rig's lenses, which are a better estimate of the same ones.
+  void set_lenses(const Rig& rig);
+
  private:
-  class Implementation;
-  std::unique_ptr<Implementation> implementation_;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace anyrig

@@ -1,6 +1,8 @@
 #include "odometry/window.hpp"
 
 #include <algorithm>
+#include <cmath>
+
 #include "geometry/tune.hpp"
 
 namespace anyrig {
@@ -13,7 +15,7 @@ constexpr std::size_t kSubmapSize = 6;
 bool is_informative(const LiveLandmark& landmark) { return landmark.last_seen > landmark.first_seen; }
 
 Keyframe plain_keyframe(const LiveKeyframe& live) {
-  Keyframe keyframe = live;  // NOLINT(cppcoreguidelines-slicing)
+  Keyframe keyframe = static_cast<const Keyframe&>(live);
   for (const Sighting& sighting : live.sightings) {
     View& view = keyframe.views[sighting.view];
     view.observations.push_back(sighting.observation);
@@ -22,50 +24,91 @@ Keyframe plain_keyframe(const LiveKeyframe& live) {
   return keyframe;
 }
 
+// Any unit would do, but a rig's first guess should be about right.
+double first_inverse_distance(const Rig& rig) {
+  constexpr double kScenePerRigSize = 25;
+  return rig_size_m(rig) > 0 ? 1 / (kScenePerRigSize * rig_size_m(rig)) : 0.5;
+}
+
 }  // namespace
 
-PointLookup Window::lookup() const {
-  return [this](LandmarkId id) -> std::optional<PointEstimate> {
-    const auto found = landmarks_.find(id);
-    if (found == landmarks_.end()) return std::nullopt;
-    return PointEstimate{found->second.point, found->second.inverse_distance_sigma};
-  };
+double rig_size_m(const Rig& rig) {
+  double size_m = 0;
+  for (const Camera& camera : rig) size_m = std::max(size_m, camera.rig_from_cam.translation().norm());
+  return size_m;
+}
+
+Window::Window(const Rig& rig, Numbering& numbering)
+    : rig_(rig), numbering_(numbering), submap_{.piece = numbering.piece++}, typical_inverse_distance_(first_inverse_distance(rig)) {}
+
+LiveKeyframe& Window::add(const Frame& frame) {
+  LiveKeyframe& keyframe = keyframes_.emplace_back(LiveKeyframe{{frame, numbering_.keyframe++}});
+  keyframe.scale_sigma = scale_sigma();
+  return keyframe;
 }
 
 LiveLandmark& Window::add(const Landmark& landmark) {
-  const LiveLandmark live{landmark, distance_prior(landmark.point, landmark.inverse_distance_sigma), keyframes_.back().id, keyframes_.back().id};
-  return landmarks_.emplace(landmark.id, live).first->second;
+  const PointPrior prior = distance_prior(landmark.point, landmark.inverse_distance_sigma);
+  return landmarks_.try_emplace(landmarks_.end(), landmark.id, LiveLandmark{landmark, prior, newest().id, newest().id})->second;
+}
+
+void Window::note_errors(double relative_size) {
+  noise_ = std::clamp(noise_ * std::pow(relative_size, TUNE(NRATE, 0.3)), TUNE(NMIN, 0.7), TUNE(NMAX, 6));
 }
 
 void Window::set_scale_source(ScaleSource source) {
   submap_.scale_source = source;
   units_per_m_sigma_ = source == ScaleSource::kRigMotion ? std::optional(2.0) : std::nullopt;
+  newest().scale_sigma = scale_sigma();
 }
 
 double Window::scale_sigma() const {
-  if (scale_source() == ScaleSource::kUnobservable) return std::numeric_limits<double>::infinity();
-  return units_per_m_sigma_.value_or(0) / keyframes_.back().units_per_m;
+  if (submap_.scale_source == ScaleSource::kUnobservable) return std::numeric_limits<double>::infinity();
+  return units_per_m_sigma_.value_or(0) / newest().units_per_m;
 }
 
-void Window::solve_keyframes_after(KeyframeId id, const Vec6& velocity) {
+void Window::note_next_velocity(const Frame& frame) {
+  LiveKeyframe& keyframe = newest();
+  if (!keyframe.frames.empty()) return;
+  const bool has_own = !keyframe.velocity.isZero(0);
+  keyframe.velocity = has_own ? Vec6(0.5 * (keyframe.velocity + frame.velocity)) : frame.velocity;
+}
+
+void Window::set_linear_velocity(KeyframeId id, const Vec3& velocity) {
   for (LiveKeyframe& keyframe : keyframes_) {
-    if (keyframe.id >= id) keyframe.velocity.head<3>() = velocity.head<3>();
+    if (keyframe.id >= id) keyframe.velocity.head<3>() = velocity;
+  }
+}
+
+void Window::solve_keyframes_after(KeyframeId id) {
+  for (LiveKeyframe& keyframe : keyframes_) {
     if (keyframe.id <= id) continue;
     if (const auto fit = solve_again(plain_keyframe(keyframe), rig_, lookup())) keyframe.odom_from_rig = fit->world_from_rig;
   }
 }
 
+void Window::follow_lenses() {
+  for (LiveKeyframe& keyframe : keyframes_) {
+    for (Sighting& sighting : keyframe.sightings) {
+      sighting.ray = ray_of(sighting.observation, rig_[keyframe.views[sighting.view].camera].lens).value_or(sighting.ray);
+    }
+  }
+  // The retired rays went through the old lenses. Of what they said, only the distances are kept.
+  for (auto& [id, landmark] : landmarks_) {
+    landmark.prior = distance_prior(landmark.point, std::hypot(landmark.inverse_distance_sigma, 0.1 * landmark.point.inverse_distance));
+  }
+  anchored_ = false;
+}
+
 void Window::adjust(int max_steps) {
-  Bundle bundle;
-  bundle.prior_units_per_m = keyframes_.back().units_per_m;
+  Bundle bundle{.prior_units_per_m = newest().units_per_m};
   if (units_per_m_sigma_) {
     // Each keyframe is adjusted kWindowSize times but may count only once, and the unit drifts.
-    const double fading = 1 + 1.0 / kWindowSize;
     const double unit = bundle.prior_units_per_m;
-    bundle.unit.prior_sigma[0] = std::min(2 * std::max(1.0, unit), std::hypot(*units_per_m_sigma_ * std::sqrt(fading), 0.005 * unit));
+    const double faded = *units_per_m_sigma_ * std::sqrt(1 + 1.0 / kWindowSize);
+    bundle.unit.prior_sigma[0] = std::min(std::hypot(faded, 0.005 * unit), 2 * std::max(1.0, unit));
   }
   std::vector<LiveLandmark*> landmarks;
-  for (auto& [id, landmark] : landmarks_) landmark.point_index = -1;
   for (const LiveKeyframe& keyframe : keyframes_) {
     const int pose = static_cast<int>(bundle.poses.size());
     const int first_view = static_cast<int>(bundle.views.size());
@@ -83,27 +126,26 @@ void Window::adjust(int max_steps) {
     }
   }
 
-  anyrig::adjust(bundle, {.max_steps = max_steps, .min_gain = TUNE(WGAIN, 0.01)});
+  anyrig::adjust(bundle, {.max_steps = max_steps, .min_gain = 0.01});
 
-  constexpr double kMinUnitsPerMetre = 0.01;
   if (units_per_m_sigma_) units_per_m_sigma_ = bundle.unit.sigma[0];
-  for (std::size_t i = 0; i < landmarks.size(); ++i) {
-    LiveLandmark& landmark = *landmarks[i];
-    landmark.point = bundle.points[i].point;
-    landmark.inverse_distance_sigma = bundle.points[i].inverse_distance_sigma;
-    landmark.mistrusted |= landmark.point.inverse_distance < -kOutlierError * landmark.inverse_distance_sigma;
+  for (LiveLandmark* const landmark : landmarks) {
+    const Bundle::Point& point = bundle.points[std::exchange(landmark->point_index, -1)];
+    landmark->point = point.point;
+    landmark->inverse_distance_sigma = point.inverse_distance_sigma;
+    landmark->mistrusted |= point.point.inverse_distance < -kOutlierError * point.inverse_distance_sigma;
   }
+  constexpr double kMinUnitsPerMetre = 0.01;
   auto pose = bundle.poses.begin();
   auto measurement = bundle.measurements.begin();
   for (LiveKeyframe& keyframe : keyframes_) {
     keyframe.odom_from_rig = pose++->world_from_rig;
     keyframe.units_per_m = std::max(bundle.units_per_m(), kMinUnitsPerMetre);
-    for (Sighting& sighting : keyframe.sightings) {
-      if (!is_informative(*sighting.landmark) || measurement++->error < kOutlierError) continue;
-      --sighting.landmark->sightings;
-      sighting.landmark = nullptr;
-    }
-    std::erase_if(keyframe.sightings, [](const Sighting& sighting) { return sighting.landmark == nullptr; });
+    std::erase_if(keyframe.sightings, [&](const Sighting& sighting) {
+      const bool refuted = is_informative(*sighting.landmark) && measurement++->error >= kOutlierError;
+      if (refuted) --sighting.landmark->sightings;
+      return refuted;
+    });
   }
   for (LiveKeyframe& keyframe : keyframes_) keyframe.scale_sigma = scale_sigma();
 }
@@ -113,18 +155,28 @@ std::optional<Submap> Window::slide() {
   return submap_.keyframes.size() >= kSubmapSize ? take_submap() : std::nullopt;
 }
 
+bool Window::will_keep(const LiveLandmark& landmark) const { return landmark.last_seen + kWindowSize > newest().id + 1; }
+
 std::optional<Submap> Window::close() {
   while (!keyframes_.empty()) retire_oldest();
   return take_submap();
 }
 
 Submap Window::recent(int keyframe_count) const {
-  Submap submap{rig_, submap_.piece, submap_.scale_source};
+  Submap submap{.piece = submap_.piece, .scale_source = submap_.scale_source};
   for (auto i = std::max<std::ptrdiff_t>(0, std::ssize(keyframes_) - keyframe_count); i < std::ssize(keyframes_); ++i) {
     submap.keyframes.push_back(plain_keyframe(keyframes_[i]));
   }
-  add_landmarks_to(submap);
+  complete(submap);
   return submap;
+}
+
+PointLookup Window::lookup() const {
+  return [this](LandmarkId id) -> std::optional<PointEstimate> {
+    const auto found = landmarks_.find(id);
+    if (found == landmarks_.end()) return std::nullopt;
+    return PointEstimate{found->second.point, found->second.inverse_distance_sigma};
+  };
 }
 
 void Window::retire_oldest() {
@@ -134,14 +186,15 @@ void Window::retire_oldest() {
   for (const Sighting& sighting : oldest.sightings) {
     sighting.landmark->prior += ray_prior(sighting.ray, viewpoints[sighting.view], sighting.landmark->point);
   }
-  // One sighting says nothing about the map, unless it has a depth.
+  // The map takes only landmarks that were seen to stand still and have more to them than one bearing.
   std::erase_if(oldest.sightings, [](const Sighting& sighting) {
     const LiveLandmark& landmark = *sighting.landmark;
-    return !landmark.borrowed && (landmark.sightings < 2 || !landmark.confirmed || landmark.mistrusted);
+    const bool is_bearing = landmark.sightings < 2 && sighting.ray.inverse_range == 0;
+    return !landmark.borrowed && (is_bearing || !landmark.confirmed || landmark.mistrusted);
   });
   for (LocalFrame& local : oldest.frames) {
     local.frame.odom_from_rig = oldest.odom_from_rig * local.reference_from_rig;
-    if (const auto fit = oldest.provisional || TUNE(RESOLVE, 0) > 0 ? solve_again(local.frame, rig_, lookup()) : std::nullopt) {
+    if (const auto fit = oldest.provisional ? solve_again(local.frame, rig_, lookup()) : std::nullopt) {
       local.frame.odom_from_rig = fit->world_from_rig;
       local.reference_from_rig = oldest.odom_from_rig.inverse() * fit->world_from_rig;
     }
@@ -154,13 +207,14 @@ void Window::retire_oldest() {
 
 std::optional<Submap> Window::take_submap() {
   if (submap_.keyframes.empty()) return std::nullopt;
-  add_landmarks_to(submap_);
-  const KeyframeId newest = submap_.keyframes.back().id;
-  std::erase_if(landmarks_, [&](const auto& entry) { return entry.second.last_seen <= newest; });
-  return std::exchange(submap_, {rig_, submap_.piece, submap_.scale_source});
+  complete(submap_);
+  const KeyframeId last = submap_.keyframes.back().id;
+  std::erase_if(landmarks_, [&](const auto& entry) { return entry.second.last_seen <= last; });
+  return std::exchange(submap_, {.piece = submap_.piece, .scale_source = submap_.scale_source});
 }
 
-void Window::add_landmarks_to(Submap& submap) const {
+void Window::complete(Submap& submap) const {
+  submap.rig = rig_;
   const std::vector<LandmarkId> ids = observed_landmarks(submap.keyframes);
   submap.landmarks.reserve(ids.size());
   for (const LandmarkId id : ids) submap.landmarks.push_back(landmarks_.at(id));

@@ -8,13 +8,16 @@
 
 namespace anyrig {
 
+// Fewer tracks than this make no start, and no working camera.
+constexpr int kMinTracks = 30;
+
 struct LiveLandmark : Landmark {
   PointPrior prior = PointPrior::Zero();  // the first guess of its distance, and the rays of retired keyframes
   KeyframeId first_seen = 0;
   KeyframeId last_seen = 0;
-  int point_index = -1;  // in the bundle that is being built
   int sightings = 0;
-  int failed_searches = 0;
+  int searches_left = 3;   // for finding it again, should it be lost
+  int point_index = -1;    // in the bundle that is being built
   bool confirmed = false;  // it has agreed with the motion of a later frame, so it probably stands still
   bool mistrusted = false;
 };
@@ -33,49 +36,72 @@ struct LiveKeyframe : Keyframe {
   std::vector<LocalFrame> frames;   // those that follow it
 };
 
+// The distance from camera 0 to the furthest other.
+double rig_size_m(const Rig& rig);
+
 // The newest keyframes of one piece and their landmarks: the part of the map that is still being adjusted.
 class Window {
  public:
-  Window(const Rig& rig, int piece) : rig_(rig), submap_{rig, piece} {}
+  Window(const Rig& rig, Numbering& numbering);
 
-  std::deque<LiveKeyframe>& keyframes() { return keyframes_; }
-  std::map<LandmarkId, LiveLandmark>& landmarks() { return landmarks_; }
   int piece() const { return submap_.piece; }
-  PointLookup lookup() const;
+  const std::deque<LiveKeyframe>& keyframes() const { return keyframes_; }
+  LiveKeyframe& newest() { return keyframes_.back(); }
+  const LiveKeyframe& newest() const { return keyframes_.back(); }
+  std::map<LandmarkId, LiveLandmark>& landmarks() { return landmarks_; }
 
+  LiveKeyframe& add(const Frame& frame);
   // The landmark's distance and sigma become its prior.
   LiveLandmark& add(const Landmark& landmark);
+  LandmarkId new_landmark_id() { return numbering_.landmark++; }
+
+  // The size of tracking errors, relative to what patch alignment expects.
+  double noise() const { return noise_; }
+  void note_errors(double relative_size);
+
+  double typical_inverse_distance() const { return typical_inverse_distance_; }
+  void set_typical_inverse_distance(double value) { typical_inverse_distance_ = value; }
 
   // Stereo or depth fixes the unit at one metre. Otherwise a rig has to learn the metre's length as it turns.
   void set_scale_source(ScaleSource source);
-  ScaleSource scale_source() const { return submap_.scale_source; }
   double scale_sigma() const;
 
-  // Poses the later keyframes afresh, now that the first distances and the velocity are known.
-  void solve_keyframes_after(KeyframeId id, const Vec6& velocity);
+  // The frame after a keyframe tells its velocity better than the frame before it alone.
+  void note_next_velocity(const Frame& frame);
+
+  // For the keyframes from `id` on, when a bootstrap has shown how they moved.
+  void set_linear_velocity(KeyframeId id, const Vec3& velocity);
+  void solve_keyframes_after(KeyframeId id);
+
+  // To be called when the rig's lenses have changed.
+  void follow_lenses();
 
   // Bundle adjustment. Sightings that disagree are dropped.
   void adjust(int max_steps);
 
-  // Fixes the keyframes that no longer fit, and returns a submap when enough have gathered. Landmarks last seen
-  // before that submap are forgotten, so no track may point to one.
+  // Fixes the keyframes that no longer fit, and returns a submap when enough have gathered.
   std::optional<Submap> slide();
+  bool will_keep(const LiveLandmark& landmark) const;
   std::optional<Submap> close();
 
   // The newest keyframes as they stand now.
   Submap recent(int keyframe_count) const;
 
  private:
+  PointLookup lookup() const;
   void retire_oldest();
   std::optional<Submap> take_submap();
-  void add_landmarks_to(Submap& submap) const;
+  void complete(Submap& submap) const;
 
   const Rig& rig_;
+  Numbering& numbering_;
   std::deque<LiveKeyframe> keyframes_;
   std::map<LandmarkId, LiveLandmark> landmarks_;
   Submap submap_;
   bool anchored_ = false;  // retired keyframes hold the window in place
   std::optional<double> units_per_m_sigma_;
+  double typical_inverse_distance_;
+  double noise_ = 1.5;
 };
 
 }  // namespace anyrig

@@ -12,13 +12,14 @@
 namespace anyrig {
 namespace {
 
-ScaleSource scale_source_of(const Map& map, int group) {
+ScaleSource scale_source_of(const Atlas& atlas, int group) {
   constexpr double kMaxScaleSigma = 0.05;
+  const Map& map = atlas.map();
   ScaleSource source = ScaleSource::kUnobservable;
   for (const Node& node : map.nodes) {
     if (node.group != group) continue;
     if (node.keyframe.scale_sigma == 0) return node.scale_source;
-    if (node.keyframe.scale_sigma < kMaxScaleSigma) source = node.scale_source;
+    if (atlas.solution().scale_sigma.value_or(node.keyframe.scale_sigma) < kMaxScaleSigma) source = node.scale_source;
   }
   return source;
 }
@@ -45,7 +46,7 @@ Results results_of(const Atlas& atlas, const Store& store) {
   std::ranges::stable_sort(groups, std::greater{}, [](const auto& group) { return group.second.size(); });
 
   const Map& map = atlas.map();
-  Results results{.rig = map.rigs.back(),
+  Results results{.rig = map.runs.back().rig,
                   .keyframes = static_cast<int>(map.nodes.size()),
                   .landmarks = static_cast<int>(map.landmarks.size()),
                   .loops = atlas.loop_count(),
@@ -54,8 +55,8 @@ Results results_of(const Atlas& atlas, const Store& store) {
   if (groups.empty()) return results;
   const int largest = groups.front().first;
   results.cloud = cloud_of(map, largest);
-  results.scale_source = scale_source_of(map, largest);
-  results.in_earlier_map = map.nodes[largest].run + 1 < std::ssize(map.rigs);
+  results.scale_source = scale_source_of(atlas, largest);
+  results.in_earlier_map = map.nodes[largest].run + 1 < std::ssize(map.runs);
   for (auto& [group, trajectory] : groups) results.pieces.push_back(std::move(trajectory));
   return results;
 }

@@ -22,19 +22,20 @@ Slam::~Slam() {
 }
 
 OdometryOptions Slam::open_map(const Rig& rig) {
-  OdometryOptions numbering{.describe_keyframes = !options_.odometry_only};
+  OdometryOptions odometry{.track_mounts = options_.trust != CalibrationTrust::kFixed, .describe_keyframes = !options_.odometry_only};
+  Numbering& next = odometry.numbering;
   if (options_.earlier_map) {
     Store::open(*options_.earlier_map).read([&](const Record& record) {
       keep(record);
       const auto* const submap = std::get_if<Submap>(&record);
       if (submap == nullptr) return;
-      numbering.first_piece = submap->piece + 1;
-      for (const Keyframe& keyframe : submap->keyframes) numbering.first_keyframe_id = keyframe.id + 1;
-      if (!submap->landmarks.empty()) numbering.first_landmark_id = std::max(numbering.first_landmark_id, submap->landmarks.back().id + 1);
+      next.piece = submap->piece + 1;
+      for (const Keyframe& keyframe : submap->keyframes) next.keyframe = keyframe.id + 1;
+      if (!submap->landmarks.empty()) next.landmark = std::max(next.landmark, submap->landmarks.back().id + 1);
     });
   }
-  keep(RunStart{rig});
-  return numbering;
+  keep(RunStart{rig, options_.trust});
+  return odometry;
 }
 
 std::optional<SlamEstimate> Slam::add(Image image) {
@@ -87,6 +88,7 @@ void Slam::start_mapping() {
     if (!recent.keyframes.empty()) {
       for (const Record& record : atlas_.locate(recent)) store_.append(record);
       pending_.landmarks = atlas_.landmarks_near(recent);
+      pending_.lenses = atlas_.better_lenses();
     }
     pending_.correction = atlas_.correction(recent.piece);
     has_pending_ = true;
@@ -97,6 +99,7 @@ void Slam::collect_feedback() {
   background_.wait();
   if (!std::exchange(has_pending_, false)) return;
   feedback_ = std::move(pending_);
+  if (feedback_.lenses) odometry_.set_lenses(*feedback_.lenses);
   odometry_.offer(feedback_.piece, std::move(feedback_.landmarks));
 }
 

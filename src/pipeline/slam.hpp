@@ -17,6 +17,7 @@ namespace anyrig {
 struct SlamOptions {
   std::optional<std::filesystem::path> earlier_map;  // a map.db to start in; it is only read
   bool odometry_only = false;                        // no place recognition and no final refinement
+  CalibrationTrust trust = CalibrationTrust::kGiven;
   bool live = false;  // tracking never waits for the atlas, so results may differ from run to run
   AtlasOptions atlas;
 };
@@ -45,6 +46,7 @@ class Slam {
     int piece = 0;
     std::optional<Correction> correction;
     std::vector<Landmark> landmarks;
+    std::optional<Rig> lenses;
   };
 
   OdometryOptions open_map(const Rig& rig);

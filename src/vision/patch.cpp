@@ -144,7 +144,7 @@ bool refine(const Patch& patch, const Plane& plane, Alignment& alignment) {
     change << 1 + step[2], step[3], step[4], 1 + step[5];
     warp = (warp * change.inverse()).eval();
     pixel -= warp * step.head<2>();
-    if (step.head<2>().squaredNorm() + 4 * step.tail<4>().squaredNorm() < TUNEF(EPS, 1e-3)) break;
+    if (step.head<2>().squaredNorm() + 4 * step.tail<4>().squaredNorm() < TUNEF(EPS, 5e-3)) break;
   }
   constexpr float kIndependentPixels = 30;
   const float unexplained =

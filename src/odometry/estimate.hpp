@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "calibration/mount_estimate.hpp"
+#include "geometry/types.hpp"
+
+namespace anyrig {
+
+enum class TrackingStatus : std::uint8_t {
+  kLost,          // there is no pose
+  kRotationOnly,  // no distance is known yet, so the position is held
+  kTracking,
+};
+
+// The odometry's answer for one frame.
+struct Estimate {
+  TimeNs time_ns = 0;  // of camera 0's image, if the frame has one
+  TrackingStatus status = TrackingStatus::kLost;
+  int piece = 0;                   // poses of different pieces are unrelated
+  SE3 odom_from_rig;               // smooth, and drifting; in metres if stereo or depth measures them
+  Mat6 covariance = Mat6::Zero();  // of a twist in the rig's frame, relative to the landmarks in view
+  bool is_keyframe = false;
+  std::vector<MountEstimate> mounts;  // of each camera, on the frames that measure them
+};
+
+}  // namespace anyrig
