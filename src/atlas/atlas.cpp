@@ -59,9 +59,11 @@ std::optional<Correction> Atlas::correction(int piece) const {
 }
 
 std::optional<Rig> Atlas::better_lenses() {
-  // The map doubles between these, so together they cost as much as refining its first few hundred keyframes twice.
+  // The map doubles between these, so together they cost as much as refining its first few hundred keyframes
+  // twice.
   constexpr std::size_t kLastAt = 240;
-  if (next_calibration_at_ > kLastAt || map_.nodes.size() - first_node_of_run_ < next_calibration_at_) return std::nullopt;
+  if (next_calibration_at_ > kLastAt || map_.nodes.size() - first_node_of_run_ < next_calibration_at_)
+    return std::nullopt;
   next_calibration_at_ *= 2;
   const auto has_free_lens = [](const Bundle::Camera& camera) { return camera.internal.is_free(); };
   if (std::ranges::none_of(free_calibration(map_), has_free_lens)) return std::nullopt;
@@ -78,12 +80,14 @@ Solution Atlas::conclude(bool refine) {
     }
     std::vector<std::pair<LandmarkId, LandmarkId>> same_landmarks;
     for (const auto& [loop, edge] : builder_.loops()) {
-      if (!map_.graph.edges[edge].withdrawn) std::ranges::copy(loop.same_landmarks, std::back_inserter(same_landmarks));
+      if (!map_.graph.edges[edge].withdrawn)
+        std::ranges::copy(loop.same_landmarks, std::back_inserter(same_landmarks));
     }
     return anyrig::refine(map_, same_landmarks);
   }
   Solution solution{map_.runs.back().rig};
-  for (int node = 0; node < std::ssize(map_.nodes); ++node) solution.poses.push_back({map_.nodes[node].keyframe.id, map_.world_from(node)});
+  for (int node = 0; node < std::ssize(map_.nodes); ++node)
+    solution.poses.push_back({map_.nodes[node].keyframe.id, map_.world_from(node)});
   return solution;
 }
 
@@ -91,10 +95,12 @@ void Atlas::apply_solution(const Solution& solution) {
   builder_.solve();
   map_.runs.back().rig = solution.rig;
   solution_ = {solution.rig, solution.cameras, solution.scale_sigma, solution.refined};
-  for (std::size_t node = first_node_of_run_; node < map_.nodes.size(); ++node) recalibrate(map_.nodes[node].keyframe, solution);
+  for (std::size_t node = first_node_of_run_; node < map_.nodes.size(); ++node)
+    recalibrate(map_.nodes[node].keyframe, solution);
   for (const auto& [keyframe, world_from_rig] : solution.poses) {
     const auto seat = map_.seats.find(keyframe);
-    if (seat != map_.seats.end() && map_.nodes[seat->second.node].keyframe.id == keyframe) map_.graph.nodes[seat->second.node].world_from_node = world_from_rig;
+    if (seat != map_.seats.end() && map_.nodes[seat->second.node].keyframe.id == keyframe)
+      map_.graph.nodes[seat->second.node].world_from_node = world_from_rig;
   }
   for (const auto& [id, in_world] : solution.points) {
     const auto index = map_.landmark_indices.find(id);
@@ -117,7 +123,8 @@ void Atlas::add_poses(const Submap& submap, std::map<int, Trajectory>& trajector
     const Seat& seat = map_.seats.at(keyframe.id);
     tasks.push_back({&keyframe, seat, map_.nodes[seat.node].keyframe.id == keyframe.id});
     for (; local != submap.frames.end() && local->reference == keyframe.id; ++local) {
-      tasks.push_back({&local->frame, {seat.node, seat.node_from_frame * Similarity{local->reference_from_rig}}, false});
+      tasks.push_back(
+          {&local->frame, {seat.node, seat.node_from_frame * Similarity{local->reference_from_rig}}, false});
     }
   }
   tbb::parallel_for(std::size_t{0}, tasks.size(), [&](std::size_t i) {
@@ -138,12 +145,14 @@ void Atlas::add_poses(const Submap& submap, std::map<int, Trajectory>& trajector
     if (fit) task.world_from_rig = fit->world_from_rig;
   });
   for (const Task& task : tasks) {
-    if (task.world_from_rig) trajectories[map_.group_of(task.seat.node)].push_back({task.frame->time_ns, *task.world_from_rig});
+    if (task.world_from_rig)
+      trajectories[map_.group_of(task.seat.node)].push_back({task.frame->time_ns, *task.world_from_rig});
   }
 }
 
 int Atlas::loop_count() const {
-  return static_cast<int>(std::ranges::count_if(builder_.loops(), [&](const auto& loop) { return !map_.graph.edges[loop.second].withdrawn; }));
+  return static_cast<int>(std::ranges::count_if(
+      builder_.loops(), [&](const auto& loop) { return !map_.graph.edges[loop.second].withdrawn; }));
 }
 
 }  // namespace anyrig

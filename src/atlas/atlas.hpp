@@ -22,8 +22,8 @@ struct Correction {
   Similarity world_from_odom;
 };
 
-// Recognises, registers and optimises. Its whole state follows from the records that it is given, so a live run, a
-// stored map and a killed run's remains are all the same to it.
+// Recognises, registers and optimises. Its whole state follows from the records that it is given, so a live
+// run, a stored map and a killed run's remains are all the same to it.
 class Atlas {
  public:
   explicit Atlas(const AtlasOptions& options = {});
@@ -36,14 +36,16 @@ class Atlas {
   std::optional<Correction> correction(int piece) const;
   std::vector<Landmark> landmarks_near(const Submap& recent) const { return locator_.landmarks_near(recent); }
 
-  // Now and then early in a run: the rig with the lenses that the map so far suggests. The map is not changed.
+  // Now and then early in a run: the rig with the lenses that the map so far suggests. The map is not
+  // changed.
   std::optional<Rig> better_lenses();
 
-  // The final poses of the newest run, to be stored and applied. Places can no longer be recognised afterwards.
+  // The final poses of the newest run, to be stored and applied. Places can no longer be recognised
+  // afterwards.
   Solution conclude(bool refine);
 
-  // Adds camera 0's poses on a submap's frames to the trajectory of their group. After refinement, each frame is
-  // solved again against the map.
+  // Adds camera 0's poses on a submap's frames to the trajectory of their group. After refinement, each frame
+  // is solved again against the map.
   void add_poses(const Submap& submap, std::map<int, Trajectory>& trajectories) const;
 
   const Map& map() const { return map_; }

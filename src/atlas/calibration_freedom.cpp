@@ -22,11 +22,14 @@ std::vector<Bundle::Camera> free_calibration(const Map& map) {
     for (const View& view : node.keyframe.views) led[view.camera] += view.place ? 1 : 0;
   }
   for (std::size_t i = 0; i < cameras.size(); ++i) {
-    // Distortion that a calibration missed makes the unit drift, unless stereo or depth holds it. There, freeing
-    // the lenses would trade against the baseline.
-    if (!metric) cameras[i].internal.prior_sigma << TUNE(SF, 0), TUNE(SC, 0), TUNE(SC, 0), TUNE(SK1, 0.05), TUNE(SK2, 0.05), 0;
+    // Distortion that a calibration missed makes the unit drift, unless stereo or depth holds it. There,
+    // freeing the lenses would trade against the baseline.
+    if (!metric)
+      cameras[i].internal.prior_sigma << TUNE(SF, 0), TUNE(SC, 0), TUNE(SC, 0), TUNE(SK1, 0.05),
+          TUNE(SK2, 0.05), 0;
     // The mounts of cameras that share a view are tracked on the images instead.
-    if (i > 0 && led[i] > keyframes * 9 / 10) cameras[i].mount.prior_sigma.tail<3>().setConstant(TUNE(SR, 0.01));
+    if (i > 0 && led[i] > keyframes * 9 / 10)
+      cameras[i].mount.prior_sigma.tail<3>().setConstant(TUNE(SR, 0.01));
   }
   return cameras;
 }

@@ -31,9 +31,12 @@ double max_drift(const Map& map, int from, int to) {
       const PoseGraph::Edge& edge = map.graph.edges[index];
       const int other = edge.first == node ? edge.second : edge.first;
       if (edge.withdrawn || done[other]) continue;
-      const double length = (map.world_from(other).rigid.translation() - map.world_from(node).rigid.translation()).norm();
-      const double guessed = here.keyframe.provisional ? map.world_from(node).scale / here.typical_inverse_distance : 0;
-      queue.emplace(drift + guessed + length * (here.keyframe.scale_sigma == 0 ? kMetricShare : kUnscaledShare), other);
+      const double length =
+          (map.world_from(other).rigid.translation() - map.world_from(node).rigid.translation()).norm();
+      const double guessed =
+          here.keyframe.provisional ? map.world_from(node).scale / here.typical_inverse_distance : 0;
+      queue.emplace(
+          drift + guessed + length * (here.keyframe.scale_sigma == 0 ? kMetricShare : kUnscaledShare), other);
     }
   }
   return std::numeric_limits<double>::infinity();
@@ -69,7 +72,8 @@ std::vector<Record> Locator::locate(const Submap& recent) {
       records.emplace_back(moved_onto_chain(*loop, recent));
       break;
     }
-    const RejectionReason reason = loop != nullptr ? RejectionReason::kTooFarForDrift : std::get<RejectionReason>(answer);
+    const RejectionReason reason =
+        loop != nullptr ? RejectionReason::kTooFarForDrift : std::get<RejectionReason>(answer);
     records.emplace_back(Rejection{map_.nodes[node].keyframe.id, newest.id, reason});
   }
   return records;
@@ -82,23 +86,28 @@ std::optional<Seat> Locator::odometry_seat(int piece) const {
 std::vector<Landmark> Locator::landmarks_near(const Submap& recent) const {
   const std::optional<Seat> seat = odometry_seat(recent.piece);
   if (!seat) return {};
-  return landmarks_in_view(map_, map_.neighbourhood(seat->node, kNeighbourhood), recent.keyframes.back(), recent.rig, map_.world_from(*seat));
+  return landmarks_in_view(map_, map_.neighbourhood(seat->node, kNeighbourhood), recent.keyframes.back(),
+                           recent.rig, map_.world_from(*seat));
 }
 
 void Locator::anchor_at(int piece, const Keyframe& keyframe, const Seat& seat) {
   if (anchor_ && anchor_->keyframe > keyframe.id) return;
-  anchor_ = {piece, keyframe.id, {seat.node, seat.node_from_frame * Similarity{keyframe.odom_from_rig.inverse()}}};
+  anchor_ = {
+      piece, keyframe.id, {seat.node, seat.node_from_frame * Similarity{keyframe.odom_from_rig.inverse()}}};
 }
 
 std::vector<int> Locator::candidates(const Submap& recent, bool attached) const {
   constexpr int kRetrieved = 5;
   auto limit = entry_nodes_.end();
   const int first_recent = static_cast<int>(map_.nodes.size()) - kGapNodes;
-  while (limit != entry_nodes_.begin() && limit[-1] >= first_recent && map_.nodes[limit[-1]].piece == recent.piece) --limit;
+  while (limit != entry_nodes_.begin() && limit[-1] >= first_recent &&
+         map_.nodes[limit[-1]].piece == recent.piece)
+    --limit;
   std::vector<PlaceMatch> matches;
   for (const View& view : recent.keyframes.back().views) {
     if (!view.place) continue;
-    std::ranges::copy(index_.query(*view.place, kRetrieved, static_cast<int>(limit - entry_nodes_.begin())), std::back_inserter(matches));
+    std::ranges::copy(index_.query(*view.place, kRetrieved, static_cast<int>(limit - entry_nodes_.begin())),
+                      std::back_inserter(matches));
   }
   std::ranges::stable_sort(matches, std::greater{}, &PlaceMatch::score);
 
@@ -128,8 +137,8 @@ bool Locator::is_within_drift(const Loop& loop, const Submap& recent) const {
   return gap < 0.3 * scene + max_drift(map_, seat->node, old);
 }
 
-// The newest keyframe reaches the map only several keyframes from now. Tying the loop to the last one that has
-// lets the graph close it at once.
+// The newest keyframe reaches the map only several keyframes from now. Tying the loop to the last one that
+// has lets the graph close it at once.
 Loop Locator::moved_onto_chain(Loop loop, const Submap& recent) const {
   if (!chain_ || chain_->piece != recent.piece) return loop;
   const SE3 newest_from_chain = recent.keyframes.back().odom_from_rig.inverse() * chain_->odom_from_rig;

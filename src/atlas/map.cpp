@@ -11,7 +11,9 @@ const MapLandmark* Map::find(LandmarkId id) const {
   return found == landmark_indices.end() ? nullptr : &landmarks[found->second];
 }
 
-PointEstimate Map::in_world(const MapLandmark& landmark) const { return world_from(landmark.host) * landmark.in_host; }
+PointEstimate Map::in_world(const MapLandmark& landmark) const {
+  return world_from(landmark.host) * landmark.in_host;
+}
 
 Landmark Map::landmark_in(const Similarity& target_from_world, const MapLandmark& landmark) const {
   const auto& [point, sigma] = landmark.in_host;
@@ -59,7 +61,8 @@ void Map::join_groups(const PoseGraph::Edge& edge) {
     }
   };
   const auto older_from_younger = [&] {
-    const Similarity first_from_second = world_from(edge.first) * edge.first_from_second * world_from(edge.second).inverse();
+    const Similarity first_from_second =
+        world_from(edge.first) * edge.first_from_second * world_from(edge.second).inverse();
     return group_of(edge.first) == older ? first_from_second : first_from_second.inverse();
   };
   if (is_metric(younger) && !is_metric(older)) move(older, {SE3(), 1 / older_from_younger().scale});

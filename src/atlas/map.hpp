@@ -60,8 +60,8 @@ struct Map {
   // To be called when edges between pieces have come or gone.
   void regroup();
 
-  // If the edge's ends are in different groups, moves the younger group as a whole to satisfy it. Should only one
-  // of them be in metres, the other is resized.
+  // If the edge's ends are in different groups, moves the younger group as a whole to satisfy it. Should only
+  // one of them be in metres, the other is resized.
   void join_groups(const PoseGraph::Edge& edge);
 
   // Up to `count` nodes, in order of the number of edges from `start`.

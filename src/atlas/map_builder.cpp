@@ -5,17 +5,20 @@
 
 #include "atlas/revisit.hpp"
 #include "geometry/statistics.hpp"
-#include "optimize/loop_withdrawal.hpp"
 #include "geometry/tune.hpp"
+#include "optimize/loop_withdrawal.hpp"
 
 namespace anyrig {
 namespace {
 
-// Tracking errors are far from independent, so that poses are several times less sure than their Hessians say.
+// Tracking errors are far from independent, so that poses are several times less sure than their Hessians
+// say.
 #define kOverconfidence TUNE(OVERCONF, 25)
 
 // A keyframe adds nothing to a place that it mostly tracks by landmarks that are well observed already.
-bool is_redundant(const Revisit& revisit) { return revisit.borrowed_share > TUNE(REDSHARE, 0.6) && revisit.typical_sightings >= TUNE(REDSIGHT, 15); }
+bool is_redundant(const Revisit& revisit) {
+  return revisit.borrowed_share > TUNE(REDSHARE, 0.6) && revisit.typical_sightings >= TUNE(REDSIGHT, 15);
+}
 
 double typical_inverse_distance(const Keyframe& keyframe, const Submap& submap) {
   std::vector<double> values;
@@ -29,15 +32,17 @@ double typical_inverse_distance(const Keyframe& keyframe, const Submap& submap) 
 Mat7 shared_information(const Node& node, const Submap& submap, std::span<const LandmarkId> earlier) {
   double scale_information = 0;
   const Keyframe& keyframe = node.keyframe;
-  const auto constraints = constraints_of(keyframe, submap.rig, [&](LandmarkId id) -> std::optional<PointEstimate> {
-    if (!std::ranges::binary_search(earlier, id)) return std::nullopt;
-    const Landmark& landmark = *submap.find(id);
-    const double relative_sigma = landmark.inverse_distance_sigma / landmark.point.inverse_distance;
-    scale_information += 1 / (relative_sigma * relative_sigma + TUNE(SCALEFLOOR, 1e-4));
-    return PointEstimate{landmark.point, landmark.inverse_distance_sigma};
-  });
+  const auto constraints =
+      constraints_of(keyframe, submap.rig, [&](LandmarkId id) -> std::optional<PointEstimate> {
+        if (!std::ranges::binary_search(earlier, id)) return std::nullopt;
+        const Landmark& landmark = *submap.find(id);
+        const double relative_sigma = landmark.inverse_distance_sigma / landmark.point.inverse_distance;
+        scale_information += 1 / (relative_sigma * relative_sigma + TUNE(SCALEFLOOR, 1e-4));
+        return PointEstimate{landmark.point, landmark.inverse_distance_sigma};
+      });
   Mat7 information = Mat7::Zero();
-  information.topLeftCorner<6, 6>() = pose_information(constraints, keyframe.rig_from_views(), keyframe.odom_from_rig);
+  information.topLeftCorner<6, 6>() =
+      pose_information(constraints, keyframe.rig_from_views(), keyframe.odom_from_rig);
   information(6, 6) = scale_information;
   information /= kOverconfidence;
   // With nothing shared, the odometry still knows the motion roughly.
@@ -59,9 +64,13 @@ void MapBuilder::add(const Submap& submap) {
       const int node = add_node(keyframe, submap);
       add_sequential_edges(node, submap);
       add_landmarks(node, submap);
-      if (revisit) map_.nodes[node].revisit_edge = add_loop_edge({revisit->seat.node, node, revisit->seat.node_from_frame, revisit->information / TUNE(REVCONF, 10)});
+      if (revisit)
+        map_.nodes[node].revisit_edge =
+            add_loop_edge({revisit->seat.node, node, revisit->seat.node_from_frame,
+                           revisit->information / TUNE(REVCONF, 10)});
     }
-    predecessors_.push_front({keyframe.id, submap.piece, keyframe.odom_from_rig, observed_landmarks({&keyframe, 1})});
+    predecessors_.push_front(
+        {keyframe.id, submap.piece, keyframe.odom_from_rig, observed_landmarks({&keyframe, 1})});
     if (std::ssize(predecessors_) > options_.neighbours) predecessors_.pop_back();
     close_waiting_loops();
   }
@@ -78,7 +87,10 @@ void MapBuilder::solve() {
   if (std::exchange(unsolved_, 0) == 0) return;
   if (options_.robust_loops) {
     const auto report = solve_withdrawing_false_loops(map_.graph);
-    if (TUNE(VERBOSE, 0) > 0) fprintf(stderr, "graph %zu nodes %zu edges cost %g -> %g, %zu withdrawn\n", map_.nodes.size(), map_.graph.edges.size(), report.solve.initial_cost, report.solve.final_cost, report.withdrawn.size());
+    if (TUNE(VERBOSE, 0) > 0)
+      fprintf(stderr, "graph %zu nodes %zu edges cost %g -> %g, %zu withdrawn\n", map_.nodes.size(),
+              map_.graph.edges.size(), report.solve.initial_cost, report.solve.final_cost,
+              report.withdrawn.size());
   } else {
     solve_pose_graph(map_.graph);
   }
@@ -93,7 +105,8 @@ int MapBuilder::add_node(const Keyframe& keyframe, const Submap& submap) {
     const Predecessor& previous = predecessors_.front();
     const Seat& seat = map_.seats.at(previous.id);
     group = map_.group_of(seat.node);
-    pose.world_from_node = map_.world_from(seat) * Similarity{previous.odom_from_rig.inverse() * keyframe.odom_from_rig};
+    pose.world_from_node =
+        map_.world_from(seat) * Similarity{previous.odom_from_rig.inverse() * keyframe.odom_from_rig};
   }
   constexpr double kMaxScaleSigma = 0.3;
   if (keyframe.scale_sigma == 0) {
@@ -105,7 +118,8 @@ int MapBuilder::add_node(const Keyframe& keyframe, const Submap& submap) {
     ++unsolved_;
   }
   map_.graph.nodes.push_back(pose);
-  map_.nodes.push_back({keyframe, static_cast<int>(map_.runs.size()) - 1, submap.piece, group, submap.scale_source, typical_inverse_distance(keyframe, submap)});
+  map_.nodes.push_back({keyframe, static_cast<int>(map_.runs.size()) - 1, submap.piece, group,
+                        submap.scale_source, typical_inverse_distance(keyframe, submap)});
   map_.seats[keyframe.id] = {index};
   return index;
 }
@@ -114,10 +128,12 @@ void MapBuilder::add_landmarks(int node, const Submap& submap) {
   Node& observer = map_.nodes[node];
   for (const LandmarkId id : observed_landmarks({&observer.keyframe, 1})) {
     const Landmark& landmark = *submap.find(id);
-    const auto [entry, is_new] = map_.landmark_indices.try_emplace(id, static_cast<int>(map_.landmarks.size()));
+    const auto [entry, is_new] =
+        map_.landmark_indices.try_emplace(id, static_cast<int>(map_.landmarks.size()));
     if (is_new) {
       map_.landmarks.push_back({.id = id, .host = node, .rgb = landmark.rgb});
-      map_.appearances.push_back((Similarity{observer.keyframe.odom_from_rig.inverse()} * landmark).appearance);
+      map_.appearances.push_back(
+          (Similarity{observer.keyframe.odom_from_rig.inverse()} * landmark).appearance);
     }
     MapLandmark& stored = map_.landmarks[entry->second];
     ++stored.sightings;
@@ -150,14 +166,17 @@ void MapBuilder::add_sequential_edges(int node, const Submap& submap) {
 }
 
 void MapBuilder::close_waiting_loops() {
-  const auto has_arrived = [&](const Loop& loop) { return map_.seats.contains(loop.new_keyframe) && map_.seats.contains(loop.old_keyframe); };
+  const auto has_arrived = [&](const Loop& loop) {
+    return map_.seats.contains(loop.new_keyframe) && map_.seats.contains(loop.old_keyframe);
+  };
   const std::size_t closed_before = loops_.size();
   for (const Loop& loop : waiting_) {
     if (!has_arrived(loop)) continue;
     const Seat& old = map_.seats.at(loop.old_keyframe);
     const Seat& recent = map_.seats.at(loop.new_keyframe);
     if (old.node == recent.node) continue;
-    const Similarity old_from_new = old.node_from_frame * loop.old_from_new * recent.node_from_frame.inverse();
+    const Similarity old_from_new =
+        old.node_from_frame * loop.old_from_new * recent.node_from_frame.inverse();
     loops_.emplace_back(loop, add_loop_edge({old.node, recent.node, old_from_new, loop.information}));
   }
   std::erase_if(waiting_, has_arrived);

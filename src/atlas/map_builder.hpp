@@ -9,8 +9,8 @@ namespace anyrig {
 
 // Switches for measuring what each part of the pose graph is worth.
 struct GraphOptions {
-  int neighbours = 3;         // earlier keyframes that each one is tied to
-  bool robust_loops = true;   // a Huber kernel on loop edges, and withdrawal of those that are contradicted
+  int neighbours = 3;           // earlier keyframes that each one is tied to
+  bool robust_loops = true;     // a Huber kernel on loop edges, and withdrawal of those that are contradicted
   bool rigid_if_metric = true;  // SE(3) nodes where the scale is measured, rather than Sim(3)
 };
 

@@ -25,7 +25,8 @@ class MapBundle {
     bundle_.measurements.reserve(observation_count);
     bundle_.points.reserve(map.landmarks.size());
     for (int node = 0; node < std::ssize(map.nodes); ++node) {
-      bundle_.poses.push_back({map.world_from(node).rigid, map.group_of(node) == node || map.nodes[node].run != run_});
+      bundle_.poses.push_back(
+          {map.world_from(node).rigid, map.group_of(node) == node || map.nodes[node].run != run_});
     }
     // Earlier runs come last: they only hold the points that this run sees.
     for (const bool earlier : {false, true}) {
@@ -40,7 +41,9 @@ class MapBundle {
 
   Solution solve() {
     adjust(bundle_, {.max_steps = static_cast<int>(TUNE(GSTEPS0, 3)), .loss = {TUNE(GWIDE, 8)}});
-    adjust(bundle_, {.max_steps = static_cast<int>(TUNE(GSTEPS, 6)), .min_gain = TUNE(GGAIN, 1e-3), .loss = {TUNE(GLOSS, 2.5)}});
+    adjust(bundle_, {.max_steps = static_cast<int>(TUNE(GSTEPS, 6)),
+                     .min_gain = TUNE(GGAIN, 1e-3),
+                     .loss = {TUNE(GLOSS, 2.5)}});
     const bool resized = bundle_.unit.is_free() && bundle_.units_per_m() > 2 * bundle_.unit.sigma[0];
     const Similarity metres_from_units{SE3(), resized ? 1 / bundle_.units_per_m() : 1};
     Solution solution{.rig = map_.runs.back().rig, .refined = true};
@@ -48,7 +51,8 @@ class MapBundle {
     for (std::size_t i = 0; i < solution.rig.size(); ++i) {
       const Bundle::Camera& camera = bundle_.cameras[i];
       solution.rig[i] = {camera.adjusted_lens(), camera.adjusted_mount(solution.rig[i].rig_from_cam)};
-      solution.cameras.push_back({camera.adjusted_mount(SE3()), camera.internal.change[5], camera.internal.sigma, camera.mount.sigma});
+      solution.cameras.push_back({camera.adjusted_mount(SE3()), camera.internal.change[5],
+                                  camera.internal.sigma, camera.mount.sigma});
     }
     for (int node = 0; node < std::ssize(map_.nodes); ++node) {
       const Similarity pose{bundle_.poses[node].world_from_rig, scale_of_node(node)};
@@ -58,7 +62,9 @@ class MapBundle {
     for (std::size_t i = 0; i < points_of_.size(); ++i) {
       if (points_of_[i] < 0) continue;
       const Bundle::Point& point = bundle_.points[points_of_[i]];
-      solution.points.push_back({map_.landmarks[i].id, metres_from_units * PointEstimate{point.point, point.inverse_distance_sigma}});
+      solution.points.push_back(
+          {map_.landmarks[i].id,
+           metres_from_units * PointEstimate{point.point, point.inverse_distance_sigma}});
     }
     return solution;
   }
@@ -75,11 +81,14 @@ class MapBundle {
       for (const Observation& observation : view.observations) {
         if (revisit_withdrawn && std::ranges::binary_search(node.borrowed, observation.landmark)) continue;
         const auto twin = fused_.find(observation.landmark);
-        const int landmark = map_.landmark_indices.at(twin == fused_.end() ? observation.landmark : twin->second);
+        const int landmark =
+            map_.landmark_indices.at(twin == fused_.end() ? observation.landmark : twin->second);
         if (map_.group_of(map_.landmarks[landmark].host) != node.group) continue;
         if (adds_points && points_of_[landmark] < 0) add_point(landmark);
         const auto ray = points_of_[landmark] < 0 ? std::nullopt : ray_of(observation, lens);
-        if (ray) bundle_.measurements.push_back({static_cast<int>(bundle_.views.size()), points_of_[landmark], *ray});
+        if (ray)
+          bundle_.measurements.push_back(
+              {static_cast<int>(bundle_.views.size()), points_of_[landmark], *ray});
       }
       bundle_.views.push_back(placed);
     }
@@ -90,9 +99,12 @@ class MapBundle {
     const auto [point, sigma] = map_.in_world(landmark);
     points_of_[index] = static_cast<int>(bundle_.points.size());
     bundle_.points.push_back({point, nullptr, landmark.host});
-    // A prior on every point would add up to a stiff hold on the whole map, so only those that need one get one.
-    const double typical = map_.nodes[landmark.host].typical_inverse_distance / map_.world_from(landmark.host).scale;
-    if (sigma > 0.3 * typical) bundle_.points.back().prior = &priors_.emplace_back(distance_prior(point, 2 * typical));
+    // A prior on every point would add up to a stiff hold on the whole map, so only those that need one get
+    // one.
+    const double typical =
+        map_.nodes[landmark.host].typical_inverse_distance / map_.world_from(landmark.host).scale;
+    if (sigma > 0.3 * typical)
+      bundle_.points.back().prior = &priors_.emplace_back(distance_prior(point, 2 * typical));
   }
 
   // Faint ties between neighbours, which matter only where the images leave a pose or the scale open.
@@ -103,7 +115,10 @@ class MapBundle {
       const double scene = map_.world_from(edge.second).scale / node.typical_inverse_distance;
       const double sigma = (node.keyframe.provisional ? 0.01 : TUNE(LINK, 1)) * scene;
       const Vec6 weights = (Vec6() << Vec3::Constant(1 / (sigma * sigma)), Vec3::Ones()).finished();
-      bundle_.links.push_back({edge.first, edge.second, map_.world_from(edge.first).rigid.inverse() * map_.world_from(edge.second).rigid, weights.asDiagonal()});
+      bundle_.links.push_back(
+          {edge.first, edge.second,
+           map_.world_from(edge.first).rigid.inverse() * map_.world_from(edge.second).rigid,
+           weights.asDiagonal()});
     }
   }
 
@@ -113,7 +128,8 @@ class MapBundle {
     for (int index = 0; index < std::ssize(map_.nodes); ++index) {
       const Node& node = map_.nodes[index];
       if (node.keyframe.scale_sigma == 0 || node.run != run_) return;
-      if (node.scale_source == ScaleSource::kRigMotion) units.push_back(map_.world_from(index).scale * node.keyframe.units_per_m);
+      if (node.scale_source == ScaleSource::kRigMotion)
+        units.push_back(map_.world_from(index).scale * node.keyframe.units_per_m);
     }
     if (units.empty()) return;
     bundle_.prior_units_per_m = median(std::move(units));
@@ -124,9 +140,14 @@ class MapBundle {
   double scale_of_node(int node) const {
     const double scale = map_.world_from(node).scale;
     const int next = node + 1;
-    if (map_.graph.nodes[node].scale_fixed || next == std::ssize(map_.nodes) || map_.nodes[next].piece != map_.nodes[node].piece) return scale;
-    const double before = (map_.world_from(next).rigid.translation() - map_.world_from(node).rigid.translation()).norm();
-    const double after = (bundle_.poses[next].world_from_rig.translation() - bundle_.poses[node].world_from_rig.translation()).norm();
+    if (map_.graph.nodes[node].scale_fixed || next == std::ssize(map_.nodes) ||
+        map_.nodes[next].piece != map_.nodes[node].piece)
+      return scale;
+    const double before =
+        (map_.world_from(next).rigid.translation() - map_.world_from(node).rigid.translation()).norm();
+    const double after =
+        (bundle_.poses[next].world_from_rig.translation() - bundle_.poses[node].world_from_rig.translation())
+            .norm();
     const double slack = 0.01 * scale / map_.nodes[node].typical_inverse_distance;
     return scale * (after + slack) / (before + slack);
   }

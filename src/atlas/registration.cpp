@@ -24,7 +24,8 @@ struct References {
       for (const View& view : keyframe.views) {
         for (std::size_t i = 0; i < view.descriptors.size(); ++i) {
           descriptors.push_back(view.descriptors[i]);
-          landmarks.push_back(static_cast<int>(old.find(view.observations[i].landmark) - old.landmarks.data()));
+          landmarks.push_back(
+              static_cast<int>(old.find(view.observations[i].landmark) - old.landmarks.data()));
         }
       }
     }
@@ -37,7 +38,8 @@ struct Pairing {
 
   void add(const Submap& current, int view, int index, const Landmark& old) {
     const Observation& observation = current.keyframes.back().views[view].observations[index];
-    correspondences.push_back({view, observation, {old.point, old.inverse_distance_sigma}, current.find(observation.landmark)});
+    correspondences.push_back(
+        {view, observation, {old.point, old.inverse_distance_sigma}, current.find(observation.landmark)});
     old_ids.push_back(old.id);
   }
 };
@@ -46,7 +48,8 @@ Pairing match_by_look(const Submap& old, const References& references, const Sub
   Pairing pairing;
   const std::vector<View>& views = current.keyframes.back().views;
   for (int view = 0; view < std::ssize(views); ++view) {
-    for (const Match& match : match_descriptors(views[view].descriptors, references.descriptors, references.landmarks)) {
+    for (const Match& match :
+         match_descriptors(views[view].descriptors, references.descriptors, references.landmarks)) {
       pairing.add(current, view, match.query, old.landmarks[references.landmarks[match.reference]]);
     }
   }
@@ -54,7 +57,8 @@ Pairing match_by_look(const Submap& old, const References& references, const Sub
 }
 
 // With a pose, a landmark need only be the most alike of the few that project nearby.
-Pairing match_by_place(const Submap& old, const References& references, const Submap& current, const Similarity& old_from_rig) {
+Pairing match_by_place(const Submap& old, const References& references, const Submap& current,
+                       const Similarity& old_from_rig) {
   constexpr int kMaxDistance = 64;
   Frame placed = current.keyframes.back();
   placed.transform(old_from_rig * Similarity{placed.odom_from_rig.inverse()});
@@ -65,7 +69,8 @@ Pairing match_by_place(const Submap& old, const References& references, const Su
     const auto radius_px = static_cast<float>(5 * kMatchErrorPx * pixel_size(*eye.lens));
     std::vector<std::pair<Vec2f, int>> projected;  // by column
     for (int i = 0; i < std::ssize(references.landmarks) && !view.descriptors.empty(); ++i) {
-      if (const auto pixel = eye.pixel_of(old.landmarks[references.landmarks[i]].point)) projected.emplace_back(*pixel, i);
+      if (const auto pixel = eye.pixel_of(old.landmarks[references.landmarks[i]].point))
+        projected.emplace_back(*pixel, i);
     }
     const auto column = [](const auto& entry) { return entry.first.x(); };
     std::ranges::stable_sort(projected, {}, column);
@@ -75,7 +80,8 @@ Pairing match_by_place(const Submap& old, const References& references, const Su
       for (auto near = std::ranges::lower_bound(projected, pixel.x() - radius_px, {}, column);
            near != projected.end() && column(*near) < pixel.x() + radius_px; ++near) {
         if ((near->first - pixel).norm() > radius_px) continue;
-        best = std::min(best, {hamming_distance(view.descriptors[i], references.descriptors[near->second]), near->second});
+        best = std::min(best, {hamming_distance(view.descriptors[i], references.descriptors[near->second]),
+                               near->second});
       }
       if (best.second >= 0) pairing.add(current, index, i, old.landmarks[references.landmarks[best.second]]);
     }
@@ -87,11 +93,13 @@ Pairing match_by_place(const Submap& old, const References& references, const Su
 class JointWindow {
  public:
   JointWindow(const Submap& old, const Submap& current, const Loop& loop) {
-    const Similarity old_from_odom = loop.old_from_new * Similarity{current.keyframes.back().odom_from_rig.inverse()};
+    const Similarity old_from_odom =
+        loop.old_from_new * Similarity{current.keyframes.back().odom_from_rig.inverse()};
     std::map<LandmarkId, int> old_twins, new_twins;
     for (const auto& [old_id, new_id] : loop.same_landmarks) {
       old_twins.emplace(new_id, static_cast<int>(old.find(old_id) - old.landmarks.data()));
-      new_twins.emplace(old_id, static_cast<int>(old.landmarks.size() + (current.find(new_id) - current.landmarks.data())));
+      new_twins.emplace(
+          old_id, static_cast<int>(old.landmarks.size() + (current.find(new_id) - current.landmarks.data())));
     }
     priors_.reserve(old.landmarks.size() + current.landmarks.size());
     add_half(old, {}, new_twins, /*fixed=*/true);
@@ -105,7 +113,8 @@ class JointWindow {
   }
 
  private:
-  void add_half(const Submap& half, const Similarity& old_from_half, const std::map<LandmarkId, int>& twins, bool fixed) {
+  void add_half(const Submap& half, const Similarity& old_from_half, const std::map<LandmarkId, int>& twins,
+                bool fixed) {
     const int first_point = static_cast<int>(bundle_.points.size());
     for (const Landmark& landmark : half.landmarks) {
       const AnchoredPoint point = old_from_half * landmark.point;
@@ -120,13 +129,17 @@ class JointWindow {
         bundle_.views.back().rig_from_cam.translation() *= frame.units_per_m;
         const Lens& lens = half.rig[view.camera].lens;
         const auto measure = [&](int point, const Observation& observation) {
-          if (const auto ray = ray_of(observation, lens)) bundle_.measurements.push_back({index, point, {ray->whitening}});
+          if (const auto ray = ray_of(observation, lens))
+            bundle_.measurements.push_back({index, point, {ray->whitening}});
         };
         for (const Observation& observation : view.observations) {
-          measure(first_point + static_cast<int>(half.find(observation.landmark) - half.landmarks.data()), observation);
+          measure(first_point + static_cast<int>(half.find(observation.landmark) - half.landmarks.data()),
+                  observation);
           // A pair's error is the same in every keyframe, so it is shared out among them.
-          const double error_px = kMatchErrorPx * pixel_size(lens) * std::sqrt(2.0 * static_cast<double>(half.keyframes.size()));
-          if (const auto twin = twins.find(observation.landmark); twin != twins.end()) measure(twin->second, loosened(observation, error_px));
+          const double error_px =
+              kMatchErrorPx * pixel_size(lens) * std::sqrt(2.0 * static_cast<double>(half.keyframes.size()));
+          if (const auto twin = twins.find(observation.landmark); twin != twins.end())
+            measure(twin->second, loosened(observation, error_px));
         }
       }
       bundle_.poses.push_back({frame.odom_from_rig, fixed});
@@ -139,7 +152,8 @@ class JointWindow {
 
 }  // namespace
 
-std::variant<Loop, RejectionReason> MatchingRegistration::relate(const Submap& old, const Submap& current) const {
+std::variant<Loop, RejectionReason> MatchingRegistration::relate(const Submap& old,
+                                                                 const Submap& current) const {
   const Keyframe& newest = current.keyframes.back();
   const References references(old);
   const Pairing alike = match_by_look(old, references, current);
@@ -149,16 +163,21 @@ std::variant<Loop, RejectionReason> MatchingRegistration::relate(const Submap& o
 
   const Pairing nearby = match_by_place(old, references, current, rough->old_from_rig);
   const auto fine = resect(newest, current.rig, nearby.correspondences, kMatchErrorPx);
-  if (TUNE(VERBOSE, 0) > 0) fprintf(stderr, "register %u-%u: %zu %d %zu %d scale %g\n", old.keyframes[0].id, newest.id, alike.old_ids.size(), rough->inlier_count, nearby.old_ids.size(), fine ? fine->inlier_count : 0, rough->old_from_rig.scale);
+  if (TUNE(VERBOSE, 0) > 0)
+    fprintf(stderr, "register %u-%u: %zu %d %zu %d scale %g\n", old.keyframes[0].id, newest.id,
+            alike.old_ids.size(), rough->inlier_count, nearby.old_ids.size(), fine ? fine->inlier_count : 0,
+            rough->old_from_rig.scale);
   if (!fine || fine->inlier_count < kMinAgreeing) return RejectionReason::kFewLandmarksAgree;
 
   Loop loop{old.keyframes.front().id, newest.id, fine->old_from_rig, fine->information};
   if (newest.scale_sigma == 0 && old.keyframes.front().scale_sigma == 0) {
-    if (fine->scale_measured && std::abs(std::log(loop.old_from_new.scale)) > 0.15) return RejectionReason::kScalesDisagree;
+    if (fine->scale_measured && std::abs(std::log(loop.old_from_new.scale)) > 0.15)
+      return RejectionReason::kScalesDisagree;
     loop.old_from_new.scale = 1;
   }
   for (std::size_t i = 0; i < nearby.old_ids.size(); ++i) {
-    if (fine->inliers[i]) loop.same_landmarks.emplace_back(nearby.old_ids[i], nearby.correspondences[i].observation.landmark);
+    if (fine->inliers[i])
+      loop.same_landmarks.emplace_back(nearby.old_ids[i], nearby.correspondences[i].observation.landmark);
   }
   loop.old_from_new.rigid = JointWindow(old, current, loop).solve();
   return loop;

@@ -11,11 +11,13 @@ class Registration {
  public:
   virtual ~Registration() = default;
 
-  // The loop joins the first of the old keyframes, in whose frame they all are, to the last of the current ones.
+  // The loop joins the first of the old keyframes, in whose frame they all are, to the last of the current
+  // ones.
   virtual std::variant<Loop, RejectionReason> relate(const Submap& old, const Submap& current) const = 0;
 };
 
-// Matches descriptors, finds a pose that the matches agree on, then adjusts both halves of the window together.
+// Matches descriptors, finds a pose that the matches agree on, then adjusts both halves of the window
+// together.
 class MatchingRegistration : public Registration {
  public:
   std::variant<Loop, RejectionReason> relate(const Submap& old, const Submap& current) const override;

@@ -49,11 +49,12 @@ Observation loosened(const Observation& observation, double error_px) {
   Mat2f whitening;
   whitening << observation.whitening[0], observation.whitening[1], 0, observation.whitening[2];
   const Mat2f covariance = (whitening.transpose() * whitening).inverse();
-  return {observation.landmark, observation.pixel, covariance + static_cast<float>(error_px * error_px) * Mat2f::Identity()};
+  return {observation.landmark, observation.pixel,
+          covariance + static_cast<float>(error_px * error_px) * Mat2f::Identity()};
 }
 
-std::optional<Resection> resect(const Keyframe& keyframe, const Rig& rig, std::span<const Correspondence> correspondences,
-                                double error_px) {
+std::optional<Resection> resect(const Keyframe& keyframe, const Rig& rig,
+                                std::span<const Correspondence> correspondences, double error_px) {
   std::vector<PoseConstraint> constraints;
   std::vector<PointSighting> sightings;
   double threshold_rad = 0;
@@ -64,7 +65,8 @@ std::optional<Resection> resect(const Keyframe& keyframe, const Rig& rig, std::s
     if (old_point.inverse_distance_sigma < 0.3 * old_point.point.inverse_distance) {
       sightings.push_back({old_point.point.position(), ray.bearing(), view});
     }
-    threshold_rad = std::max(threshold_rad, (1 + kInlierError * error_px) * pixel_size(lens) / lens.focal_px());
+    threshold_rad =
+        std::max(threshold_rad, (1 + kInlierError * error_px) * pixel_size(lens) / lens.focal_px());
   }
   if (std::ssize(sightings) < kMinInliers) return std::nullopt;
 
@@ -78,12 +80,14 @@ std::optional<Resection> resect(const Keyframe& keyframe, const Rig& rig, std::s
     result.inliers.clear();
     for (const float error : fit.errors) result.inliers.push_back(error < kInlierError);
     result.inlier_count = fit.count_within(kInlierError);
-    const ScaleEstimate scale = estimate_scale(keyframe, correspondences, result.inliers, fit.world_from_rig.translation());
+    const ScaleEstimate scale =
+        estimate_scale(keyframe, correspondences, result.inliers, fit.world_from_rig.translation());
     result.old_from_rig = {fit.world_from_rig, scale.scale};
     result.scale_measured = scale.measured;
     const Vec6 old_per_own = (Vec6() << Vec3::Constant(scale.scale), Vec3::Ones()).finished();
     result.information = Mat7::Zero();
-    result.information.topLeftCorner<6, 6>() = old_per_own.asDiagonal() * fit.information * old_per_own.asDiagonal();
+    result.information.topLeftCorner<6, 6>() =
+        old_per_own.asDiagonal() * fit.information * old_per_own.asDiagonal();
     result.information(6, 6) = 1 / (scale.sigma * scale.sigma);
     if (keyframe.views.size() == 1 || std::abs(scale.scale - 1) < 0.05) break;
     mounts = keyframe.rig_from_views();

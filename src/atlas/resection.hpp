@@ -18,15 +18,15 @@ struct Correspondence {
 
 struct Resection {
   Similarity old_from_rig;
-  Mat7 information;             // as in PoseGraph::Edge
-  std::vector<bool> inliers;    // of the correspondences
+  Mat7 information;           // as in PoseGraph::Edge
+  std::vector<bool> inliers;  // of the correspondences
   int inlier_count = 0;
   bool scale_measured = false;  // by enough points whose distance both sides know
 };
 
 // Places a keyframe among old landmarks, with no guess. The old points may be off by about `error_px`.
-std::optional<Resection> resect(const Keyframe& keyframe, const Rig& rig, std::span<const Correspondence> correspondences,
-                                double error_px);
+std::optional<Resection> resect(const Keyframe& keyframe, const Rig& rig,
+                                std::span<const Correspondence> correspondences, double error_px);
 
 // The observation with `error_px` of noise added.
 Observation loosened(const Observation& observation, double error_px);

@@ -27,7 +27,9 @@ int count_alike(const Map& map, int node, std::span<const Eye> eyes) {
   for (const View& view : map.nodes[node].keyframe.views) {
     for (std::size_t i = 0; i < view.descriptors.size(); i += 1 + view.descriptors.size() / kSamples) {
       const AnchoredPoint point = map.in_world(*map.find(view.observations[i].landmark)).point;
-      const auto sees = [&](const Eye& eye) { return looks_alike(eye, point, map.world_from(node).rigid.translation()); };
+      const auto sees = [&](const Eye& eye) {
+        return looks_alike(eye, point, map.world_from(node).rigid.translation());
+      };
       count += std::ranges::any_of(eyes, sees) ? 1 : 0;
     }
   }
@@ -52,7 +54,9 @@ std::optional<Revisit> find_revisit(const Map& map, const Keyframe& keyframe, co
   }
   if (std::ssize(landmarks) < kMinBorrowed) return std::nullopt;
   const auto resection = resect(keyframe, submap.rig, correspondences, kMapErrorPx);
-  if (!resection || resection->inlier_count < std::max<std::ptrdiff_t>(kMinBorrowed, std::ssize(landmarks) / 2)) return std::nullopt;
+  if (!resection ||
+      resection->inlier_count < std::max<std::ptrdiff_t>(kMinBorrowed, std::ssize(landmarks) / 2))
+    return std::nullopt;
 
   std::map<int, int> votes;
   std::vector<int> sightings;
@@ -70,8 +74,8 @@ std::optional<Revisit> find_revisit(const Map& map, const Keyframe& keyframe, co
                  median(std::move(sightings))};
 }
 
-std::vector<Landmark> landmarks_in_view(const Map& map, std::span<const int> nodes, const Frame& frame, const Rig& rig,
-                                        const Similarity& world_from_odom) {
+std::vector<Landmark> landmarks_in_view(const Map& map, std::span<const int> nodes, const Frame& frame,
+                                        const Rig& rig, const Similarity& world_from_odom) {
   const std::size_t kMaxNodes = TUNE(OFFERNODES, 6);
   constexpr int kMinAlike = 3;
   Frame in_world{frame.time_ns, frame.odom_from_rig, frame.velocity, frame.units_per_m};
@@ -82,7 +86,8 @@ std::vector<Landmark> landmarks_in_view(const Map& map, std::span<const int> nod
   }
   std::vector<std::pair<int, int>> ranking;  // the fewer misses, then the older, the better
   for (const int node : nodes) {
-    if (const int count = count_alike(map, node, eyes); count >= kMinAlike) ranking.emplace_back(-count, node);
+    if (const int count = count_alike(map, node, eyes); count >= kMinAlike)
+      ranking.emplace_back(-count, node);
   }
   std::ranges::sort(ranking);
   ranking.resize(std::min(ranking.size(), kMaxNodes));
@@ -90,10 +95,12 @@ std::vector<Landmark> landmarks_in_view(const Map& map, std::span<const int> nod
   std::vector<const MapLandmark*> chosen;
   for (const auto& [rank, node] : ranking) {
     for (const View& view : map.nodes[node].keyframe.views) {
-      for (const Observation& observation : std::span(view.observations).first(view.descriptors.size())) chosen.push_back(map.find(observation.landmark));
+      for (const Observation& observation : std::span(view.observations).first(view.descriptors.size()))
+        chosen.push_back(map.find(observation.landmark));
     }
   }
-  std::ranges::sort(chosen, {}, [](const MapLandmark* landmark) { return std::pair(-landmark->sightings, landmark->id); });
+  std::ranges::sort(
+      chosen, {}, [](const MapLandmark* landmark) { return std::pair(-landmark->sightings, landmark->id); });
   chosen.erase(std::unique(chosen.begin(), chosen.end()), chosen.end());
 
   const Similarity odom_from_world = world_from_odom.inverse();
@@ -101,7 +108,8 @@ std::vector<Landmark> landmarks_in_view(const Map& map, std::span<const int> nod
   landmarks.reserve(chosen.size());
   for (const MapLandmark* const landmark : chosen) {
     const auto& [point, sigma] = landmark->in_host;
-    if (sigma < 0.3 * point.inverse_distance) landmarks.push_back(map.landmark_in(odom_from_world, *landmark));
+    if (sigma < 0.3 * point.inverse_distance)
+      landmarks.push_back(map.landmark_in(odom_from_world, *landmark));
   }
   return landmarks;
 }

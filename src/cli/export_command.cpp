@@ -16,10 +16,12 @@ void export_command(const ExportArguments& arguments) {
   if (!in_place) {
     prepare_output_folder(arguments.output, arguments.overwrite);
   } else if (!arguments.overwrite && std::filesystem::exists(arguments.output / "trajectory.tum")) {
-    throw Error(arguments.output.string() + " has its results already; choose another folder, or add --overwrite to replace them");
+    throw Error(arguments.output.string() +
+                " has its results already; choose another folder, or add --overwrite to replace them");
   }
   write_results(arguments.output, results);
-  std::cout << "Exported " << (results.pieces.empty() ? 0 : results.pieces.front().size()) << " poses to " << arguments.output.string() << '\n';
+  std::cout << "Exported " << (results.pieces.empty() ? 0 : results.pieces.front().size()) << " poses to "
+            << arguments.output.string() << '\n';
 }
 
 }  // namespace anyrig

@@ -38,13 +38,18 @@ void add_output_options(CLI::App& command, std::filesystem::path& output, bool& 
 
 // anyrig run
 void add_run(CLI::App& app) {
-  auto [command, arguments] = add_command(app, "run", "Turn a recording into a trajectory and a map", run_command);
+  auto [command, arguments] =
+      add_command(app, "run", "Turn a recording into a trajectory and a map", run_command);
   add_recording_options(command, arguments.recording);
   add_output_options(command, arguments.output, arguments.overwrite);
-  command.add_option("--map", arguments.map, "Start in an earlier run's map, which is left unchanged")->type_name("RUN");
-  command.add_flag("--odometry-only", arguments.odometry_only, "No place recognition and no final refinement");
-  command.add_flag("--fixed-calibration", arguments.fixed_calibration, "Use the calibration exactly as given");
-  command.add_option("--threads", arguments.threads, "At most this many; the results do not depend on it")->check(CLI::Range(1, 1024));
+  command.add_option("--map", arguments.map, "Start in an earlier run's map, which is left unchanged")
+      ->type_name("RUN");
+  command.add_flag("--odometry-only", arguments.odometry_only,
+                   "No place recognition and no final refinement");
+  command.add_flag("--fixed-calibration", arguments.fixed_calibration,
+                   "Use the calibration exactly as given");
+  command.add_option("--threads", arguments.threads, "At most this many; the results do not depend on it")
+      ->check(CLI::Range(1, 1024));
 }
 
 // anyrig calibrate
@@ -59,7 +64,8 @@ void add_calibrate(CLI::App& app) {
 
 // anyrig export
 void add_export(CLI::App& app) {
-  auto [command, arguments] = add_command(app, "export", "Write the results of a stored map, even a killed run's", export_command);
+  auto [command, arguments] =
+      add_command(app, "export", "Write the results of a stored map, even a killed run's", export_command);
   command.add_option("run", arguments.run, "A run's folder, or its map.db")->type_name("RUN")->required();
   add_output_options(command, arguments.output, arguments.overwrite);
 }

@@ -17,19 +17,24 @@ namespace anyrig {
 namespace {
 
 SlamOptions slam_options(const RunArguments& arguments) {
-  SlamOptions options{.odometry_only = arguments.odometry_only, .trust = arguments.fixed_calibration ? CalibrationTrust::kFixed : CalibrationTrust::kGiven};
+  SlamOptions options{
+      .odometry_only = arguments.odometry_only,
+      .trust = arguments.fixed_calibration ? CalibrationTrust::kFixed : CalibrationTrust::kGiven};
   if (!arguments.map) return options;
-  if (arguments.odometry_only) throw Error("--map needs place recognition, which --odometry-only turns off; drop one of them");
+  if (arguments.odometry_only)
+    throw Error("--map needs place recognition, which --odometry-only turns off; drop one of them");
   options.earlier_map = map_path_of(*arguments.map);
   Store::open(*options.earlier_map);  // a bad map is refused before any results are touched
   std::error_code missing;
   if (std::filesystem::equivalent(*options.earlier_map, arguments.output / "map.db", missing)) {
-    throw Error(options.earlier_map->string() + " is both the map to start in and the output; choose another folder for -o");
+    throw Error(options.earlier_map->string() +
+                " is both the map to start in and the output; choose another folder for -o");
   }
   return options;
 }
 
-Results track(Recording& recording, const RunArguments& arguments, const SlamOptions& options, RunFacts& facts) {
+Results track(Recording& recording, const RunArguments& arguments, const SlamOptions& options,
+              RunFacts& facts) {
   Slam slam(*recording.rig(), arguments.output / "map.db", options);
   {
     Progress progress("tracking", recording.streams().front().frames);
@@ -52,7 +57,9 @@ void run(const RunArguments& arguments) {
   {
     const StageTimer timer(facts.wall_s);
     Recording recording(arguments.recording);
-    if (!recording.rig()) throw Error(arguments.recording.inputs.front().string() + " comes with no calibration; give one with --calib");
+    if (!recording.rig())
+      throw Error(arguments.recording.inputs.front().string() +
+                  " comes with no calibration; give one with --calib");
     prepare_output_folder(arguments.output, arguments.overwrite);
     results = track(recording, arguments, options, facts);
     facts.layout = recording.layout();
@@ -63,10 +70,12 @@ void run(const RunArguments& arguments) {
 
   for (const std::string& warning : warnings_of(results, facts)) std::cerr << "warning: " << warning << '\n';
   if (results.pieces.empty() && !facts.interrupted) {
-    throw Error("no frame of " + arguments.recording.inputs.front().string() + " could be tracked; the images need light and texture");
+    throw Error("no frame of " + arguments.recording.inputs.front().string() +
+                " could be tracked; the images need light and texture");
   }
-  std::cout << "Posed " << (results.pieces.empty() ? 0 : results.pieces.front().size()) << " of " << facts.frames << " frames in " << std::fixed << std::setprecision(1)
-            << facts.wall_s << " s. Loops: " << results.loops << ". Scale: " << name_of(results.scale_source)
+  std::cout << "Posed " << (results.pieces.empty() ? 0 : results.pieces.front().size()) << " of "
+            << facts.frames << " frames in " << std::fixed << std::setprecision(1) << facts.wall_s
+            << " s. Loops: " << results.loops << ". Scale: " << name_of(results.scale_source)
             << ".\nResults are in " << arguments.output.string() << '\n';
 }
 

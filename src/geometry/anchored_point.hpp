@@ -13,7 +13,9 @@ struct AnchoredPoint {
   // The vector from `centre` to the point, times the inverse distance.
   Vec3 seen_from(const Vec3& centre) const { return direction + inverse_distance * (anchor - centre); }
 
-  double inverse_distance_from(const Vec3& centre) const { return inverse_distance / seen_from(centre).norm(); }
+  double inverse_distance_from(const Vec3& centre) const {
+    return inverse_distance / seen_from(centre).norm();
+  }
 
   Vec3 position() const { return anchor + direction / inverse_distance; }
 };

@@ -35,7 +35,8 @@ Eigen::Matrix<double, 2, 5> pixel_by_lens_step(const Lens& lens, const Vec3& dir
   const Vec2 focal(intrinsics.fx, intrinsics.fy);
   const Vec2 radial = focal.cwiseProduct(undistorted) * undistorted.squaredNorm();
   Eigen::Matrix<double, 2, 5> jacobian;
-  jacobian << pixel - Vec2(intrinsics.cx, intrinsics.cy), Mat2(focal.asDiagonal()), radial, radial * undistorted.squaredNorm();
+  jacobian << pixel - Vec2(intrinsics.cx, intrinsics.cy), Mat2(focal.asDiagonal()), radial,
+      radial * undistorted.squaredNorm();
   return jacobian;
 }
 

@@ -4,8 +4,8 @@
 
 namespace anyrig {
 
-// A small change to any lens: the logarithm of a zoom, a shift of the centre (x, y) in focal lengths, and the first
-// two radial coefficients, where the model has them.
+// A small change to any lens: the logarithm of a zoom, a shift of the centre (x, y) in focal lengths, and the
+// first two radial coefficients, where the model has them.
 using LensStep = Eigen::Matrix<double, 5, 1>;
 
 Lens adjusted(const Lens& lens, const LensStep& step);

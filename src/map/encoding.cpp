@@ -13,25 +13,37 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 // The fields of each structure, in stored order. One list serves both writing and reading.
-auto fields(Intrinsics& x) { return std::tie(x.model, x.width, x.height, x.fx, x.fy, x.cx, x.cy, x.coefficients); }
+auto fields(Intrinsics& x) {
+  return std::tie(x.model, x.width, x.height, x.fx, x.fy, x.cx, x.cy, x.coefficients);
+}
 auto fields(Similarity& x) { return std::tie(x.rigid, x.scale); }
 auto fields(AnchoredPoint& x) { return std::tie(x.anchor, x.direction, x.inverse_distance); }
 auto fields(PointEstimate& x) { return std::tie(x.point, x.inverse_distance_sigma); }
 auto fields(Appearance& x) { return std::tie(x.patch.pixels, x.patch.offset, x.direction_from_patch); }
-auto fields(Landmark& x) { return std::tie(x.id, x.point, x.inverse_distance_sigma, x.appearance, x.rgb, x.borrowed); }
+auto fields(Landmark& x) {
+  return std::tie(x.id, x.point, x.inverse_distance_sigma, x.appearance, x.rgb, x.borrowed);
+}
 auto fields(Observation& x) { return std::tie(x.landmark, x.pixel, x.whitening, x.inverse_range_per_m); }
-auto fields(View& x) { return std::tie(x.camera, x.time_ns, x.rig_from_cam, x.observations, x.descriptors, x.place); }
+auto fields(View& x) {
+  return std::tie(x.camera, x.time_ns, x.rig_from_cam, x.observations, x.descriptors, x.place);
+}
 auto fields(Frame& x) { return std::tie(x.time_ns, x.odom_from_rig, x.velocity, x.units_per_m, x.views); }
 auto fields(Keyframe& x) { return std::tie(static_cast<Frame&>(x), x.id, x.scale_sigma, x.provisional); }
 auto fields(LocalFrame& x) { return std::tie(x.reference, x.reference_from_rig, x.frame); }
 auto fields(RunStart& x) { return std::tie(x.rig, x.trust, x.clock_offsets_s); }
-auto fields(Submap& x) { return std::tie(x.rig, x.piece, x.scale_source, x.keyframes, x.landmarks, x.frames); }
+auto fields(Submap& x) {
+  return std::tie(x.rig, x.piece, x.scale_source, x.keyframes, x.landmarks, x.frames);
+}
 auto fields(std::pair<LandmarkId, LandmarkId>& x) { return std::tie(x.first, x.second); }
-auto fields(Loop& x) { return std::tie(x.old_keyframe, x.new_keyframe, x.old_from_new, x.information, x.same_landmarks); }
+auto fields(Loop& x) {
+  return std::tie(x.old_keyframe, x.new_keyframe, x.old_from_new, x.information, x.same_landmarks);
+}
 auto fields(Rejection& x) { return std::tie(x.old_keyframe, x.new_keyframe, x.reason); }
 auto fields(Solution::Pose& x) { return std::tie(x.keyframe, x.world_from_rig); }
 auto fields(Solution::Point& x) { return std::tie(x.landmark, x.in_world); }
-auto fields(Solution::CameraChange& x) { return std::tie(x.old_from_new_mount, x.clock_offset_s, x.internal_sigma, x.mount_sigma); }
+auto fields(Solution::CameraChange& x) {
+  return std::tie(x.old_from_new_mount, x.clock_offset_s, x.internal_sigma, x.mount_sigma);
+}
 auto fields(Solution& x) { return std::tie(x.rig, x.cameras, x.scale_sigma, x.refined, x.poses, x.points); }
 
 template <typename T>
@@ -102,7 +114,8 @@ class Reader {
   template <typename T>
   void get(std::vector<T>& values) {
     const auto count = take<std::uint32_t>();
-    values.reserve(std::min<std::size_t>(count, rest_.size() / sizeof(T)));  // a false count must not claim memory
+    values.reserve(
+        std::min<std::size_t>(count, rest_.size() / sizeof(T)));  // a false count must not claim memory
     while (values.size() < count) get(values.emplace_back());
   }
   template <typename T>
@@ -127,8 +140,10 @@ class Reader {
 void check(const Frame& frame, const Rig& rig) {
   require(!frame.views.empty() && frame.units_per_m > 0, "a frame has no images or no unit");
   for (const View& view : frame.views) {
-    require(view.camera >= 0 && view.camera < std::ssize(rig), "an image is from a camera that the rig lacks");
-    require(view.descriptors.empty() || view.descriptors.size() == view.observations.size(), "descriptors do not match their observations");
+    require(view.camera >= 0 && view.camera < std::ssize(rig),
+            "an image is from a camera that the rig lacks");
+    require(view.descriptors.empty() || view.descriptors.size() == view.observations.size(),
+            "descriptors do not match their observations");
   }
 }
 
@@ -136,7 +151,8 @@ void check(const Submap& submap) {
   require(submap.scale_source <= ScaleSource::kRigMotion, "the source of scale is unknown");
   for (const Keyframe& keyframe : submap.keyframes) check(keyframe, submap.rig);
   for (const LocalFrame& local : submap.frames) check(local.frame, submap.rig);
-  require(std::ranges::equal(observed_landmarks(submap.keyframes), submap.landmarks, {}, {}, &Landmark::id), "its landmarks are not those observed");
+  require(std::ranges::equal(observed_landmarks(submap.keyframes), submap.landmarks, {}, {}, &Landmark::id),
+          "its landmarks are not those observed");
 }
 
 template <std::size_t kKind = 0>
@@ -144,7 +160,8 @@ Record take_record(std::size_t kind, Reader& reader) {
   if constexpr (kKind == std::variant_size_v<Record>) {
     throw Error("its kind is unknown");
   } else {
-    return kind == kKind ? reader.take<std::variant_alternative_t<kKind, Record>>() : take_record<kKind + 1>(kind, reader);
+    return kind == kKind ? reader.take<std::variant_alternative_t<kKind, Record>>()
+                         : take_record<kKind + 1>(kind, reader);
   }
 }
 

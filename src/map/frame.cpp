@@ -3,11 +3,13 @@
 #include <cmath>
 
 #include <Eigen/LU>
+
 #include "geometry/tune.hpp"
 
 namespace anyrig {
 
-Observation::Observation(LandmarkId id, const Vec2f& where, const Mat2f& covariance) : landmark(id), pixel(where) {
+Observation::Observation(LandmarkId id, const Vec2f& where, const Mat2f& covariance)
+    : landmark(id), pixel(where) {
   const Mat2f information = covariance.inverse();
   const float a = std::sqrt(information(0, 0));
   whitening = Vec3f(a, information(0, 1) / a, 1 / std::sqrt(covariance(1, 1)));
@@ -71,7 +73,8 @@ std::vector<PoseConstraint> constraints_of(const Frame& frame, const Rig& rig, c
 
 std::optional<PoseFit> solve_again(const Frame& frame, const Rig& rig, const PointLookup& lookup) {
   constexpr double kInitialError = 20;
-  PoseFit fit = fit_pose(constraints_of(frame, rig, lookup), frame.rig_from_views(), frame.odom_from_rig, kInitialError);
+  PoseFit fit = fit_pose(constraints_of(frame, rig, lookup), frame.rig_from_views(), frame.odom_from_rig,
+                         kInitialError);
   if (fit.count_within(kOutlierError) < kMinInliers) return std::nullopt;
   return fit;
 }

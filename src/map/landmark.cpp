@@ -8,7 +8,8 @@ Landmark operator*(const Similarity& target_from_source, Landmark landmark) {
   landmark.point = target_from_source * landmark.point;
   landmark.inverse_distance_sigma /= target_from_source.scale;
   auto& direction_from_patch = landmark.appearance.direction_from_patch;
-  direction_from_patch = (target_from_source.rigid.so3().matrix().cast<float>() * direction_from_patch).eval();
+  direction_from_patch =
+      (target_from_source.rigid.so3().matrix().cast<float>() * direction_from_patch).eval();
   return landmark;
 }
 
@@ -44,7 +45,8 @@ std::optional<Appearance> Eye::capture(const AnchoredPoint& point, const Pyramid
   const auto bearing = lens->unproject(pixel.cast<double>());
   if (!bearing) return std::nullopt;
   const Mat23 jacobian = lens->project_jacobian(*bearing);
-  const Eigen::Matrix<double, 3, 2> bearing_from_pixel = jacobian.transpose() * (jacobian * jacobian.transpose()).inverse();
+  const Eigen::Matrix<double, 3, 2> bearing_from_pixel =
+      jacobian.transpose() * (jacobian * jacobian.transpose()).inverse();
   const double length = scale_of(level) * point.seen_from(viewpoint.centre).norm();
   return Appearance{cut_patch(pyramid, level, pixel),
                     (length * viewpoint.cam_from_world.transpose() * bearing_from_pixel).cast<float>()};

@@ -28,7 +28,7 @@ struct Loop {
   KeyframeId old_keyframe = 0;
   KeyframeId new_keyframe = 0;
   Similarity old_from_new;
-  Mat7 information = Mat7::Identity();                             // as in PoseGraph::Edge
+  Mat7 information = Mat7::Identity();                            // as in PoseGraph::Edge
   std::vector<std::pair<LandmarkId, LandmarkId>> same_landmarks;  // (old, new): the evidence
 };
 
@@ -69,7 +69,7 @@ struct Solution {
   Rig rig;
   std::vector<CameraChange> cameras;  // or none
   std::optional<double> scale_sigma;  // relative, if refinement measured the metre
-  bool refined = false;  // by bundle adjustment, which lists the points that it moved
+  bool refined = false;               // by bundle adjustment, which lists the points that it moved
   std::vector<Pose> poses;
   std::vector<Point> points;
 };

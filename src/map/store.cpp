@@ -15,16 +15,19 @@ constexpr int kApplicationId = 0x41524947;  // "ARIG"
 
 [[noreturn]] void fail(const std::filesystem::path& path, sqlite3* database) {
   const int code = sqlite3_errcode(database);
-  const std::string advice = code == SQLITE_FULL || code == SQLITE_IOERR ? "; is the disk full? `anyrig export` recovers what was stored"
-                             : code == SQLITE_CORRUPT ? "; the map is damaged: restore it from a copy, or run again"
-                             : code == SQLITE_NOTADB  ? "; give the folder of an anyrig run, or its map.db"
-                                                      : "";
+  const std::string advice = code == SQLITE_FULL || code == SQLITE_IOERR
+                                 ? "; is the disk full? `anyrig export` recovers what was stored"
+                             : code == SQLITE_CORRUPT
+                                 ? "; the map is damaged: restore it from a copy, or run again"
+                             : code == SQLITE_NOTADB ? "; give the folder of an anyrig run, or its map.db"
+                                                     : "";
   throw Error(path.string() + ": " + sqlite3_errmsg(database) + advice);
 }
 
 class Statement {
  public:
-  Statement(const std::filesystem::path& path, sqlite3* database, const std::string& sql) : path_(path), database_(database) {
+  Statement(const std::filesystem::path& path, sqlite3* database, const std::string& sql)
+      : path_(path), database_(database) {
     sqlite3_stmt* prepared = nullptr;
     if (sqlite3_prepare_v2(database, sql.c_str(), -1, &prepared, nullptr) != SQLITE_OK) fail(path, database);
     statement_.reset(prepared);
@@ -64,25 +67,30 @@ Store::Store(std::filesystem::path path, int flags) : path_(std::move(path)) {
 }
 
 Store Store::create(const std::filesystem::path& path) {
-  if (std::filesystem::exists(path)) throw Error(path.string() + " exists already; choose another place for the map");
+  if (std::filesystem::exists(path))
+    throw Error(path.string() + " exists already; choose another place for the map");
   Store store(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
   // A write-ahead log survives a kill or a power cut without a wait for the disk on each record.
   execute(path, store.database_.get(),
           "PRAGMA page_size = 65536; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; BEGIN;"
-          "PRAGMA application_id = " + std::to_string(kApplicationId) + "; PRAGMA user_version = " + std::to_string(kFormatVersion) +
-          "; CREATE TABLE records (id INTEGER PRIMARY KEY, kind INTEGER NOT NULL, crc32 INTEGER NOT NULL, data BLOB NOT NULL); COMMIT");
+          "PRAGMA application_id = " +
+              std::to_string(kApplicationId) + "; PRAGMA user_version = " + std::to_string(kFormatVersion) +
+              "; CREATE TABLE records (id INTEGER PRIMARY KEY, kind INTEGER NOT NULL, crc32 INTEGER NOT "
+              "NULL, data BLOB NOT NULL); COMMIT");
   return store;
 }
 
 Store Store::open(const std::filesystem::path& path) {
-  if (!std::filesystem::is_regular_file(path)) throw Error(path.string() + " is missing; give the folder of an anyrig run, or its map.db");
+  if (!std::filesystem::is_regular_file(path))
+    throw Error(path.string() + " is missing; give the folder of an anyrig run, or its map.db");
   Store store(path, SQLITE_OPEN_READONLY);
   if (Statement(path, store.database_.get(), "PRAGMA application_id").first_integer() != kApplicationId) {
     throw Error(path.string() + " is not an anyrig map; give the folder of an anyrig run, or its map.db");
   }
-  if (const auto version = Statement(path, store.database_.get(), "PRAGMA user_version").first_integer(); version != kFormatVersion) {
-    throw Error(path.string() + " has format version " + std::to_string(version) + ", and this anyrig reads version " +
-                std::to_string(kFormatVersion) + "; upgrade anyrig");
+  if (const auto version = Statement(path, store.database_.get(), "PRAGMA user_version").first_integer();
+      version != kFormatVersion) {
+    throw Error(path.string() + " has format version " + std::to_string(version) +
+                ", and this anyrig reads version " + std::to_string(kFormatVersion) + "; upgrade anyrig");
   }
   return store;
 }
@@ -92,13 +100,15 @@ void Store::append(const Record& record) {
   Statement insert(path_, database_.get(), "INSERT INTO records (kind, crc32, data) VALUES (?, ?, ?)");
   sqlite3_bind_int64(insert.get(), 1, static_cast<std::int64_t>(record.index()));
   sqlite3_bind_int64(insert.get(), 2, checksum(bytes));
-  if (sqlite3_bind_blob64(insert.get(), 3, bytes.data(), bytes.size(), SQLITE_STATIC) != SQLITE_OK) fail(path_, database_.get());
+  if (sqlite3_bind_blob64(insert.get(), 3, bytes.data(), bytes.size(), SQLITE_STATIC) != SQLITE_OK)
+    fail(path_, database_.get());
   insert.step();
 }
 
 void Store::read(const std::function<void(const Record&)>& visit, bool last_run_only) const {
   const std::string first = last_run_only ? "(SELECT max(id) FROM records WHERE kind = 0)" : "0";
-  Statement rows(path_, database_.get(), "SELECT id, kind, crc32, data FROM records WHERE id >= " + first + " ORDER BY id");
+  Statement rows(path_, database_.get(),
+                 "SELECT id, kind, crc32, data FROM records WHERE id >= " + first + " ORDER BY id");
   for (std::int64_t previous = 0; rows.step();) {
     const std::int64_t id = sqlite3_column_int64(rows.get(), 0);
     const auto* const data = static_cast<const char*>(sqlite3_column_blob(rows.get(), 3));
@@ -107,9 +117,11 @@ void Store::read(const std::function<void(const Record&)>& visit, bool last_run_
     try {
       if (checksum(bytes) != sqlite3_column_int64(rows.get(), 2)) throw Error("its checksum is wrong");
       record = decode(sqlite3_column_int64(rows.get(), 1), bytes);
-      if (previous == 0 ? !std::holds_alternative<RunStart>(record) : id != previous + 1) throw Error("one before it is missing");
+      if (previous == 0 ? !std::holds_alternative<RunStart>(record) : id != previous + 1)
+        throw Error("one before it is missing");
     } catch (const Error& problem) {
-      throw Error(path_.string() + " is damaged at record " + std::to_string(id) + ": " + problem.what() + "; restore the map from a copy, or run again");
+      throw Error(path_.string() + " is damaged at record " + std::to_string(id) + ": " + problem.what() +
+                  "; restore the map from a copy, or run again");
     }
     previous = id;
     visit(record);

@@ -35,8 +35,8 @@ Pairs pairs_of(const LiveKeyframe& keyframe, const View& view, const CameraTrack
   return pairs;
 }
 
-// What is left of the flow after the best pure rotation. The epipolar geometry's own rotation is no guide, as it
-// trades against translation when there is little of either.
+// What is left of the flow after the best pure rotation. The epipolar geometry's own rotation is no guide, as
+// it trades against translation when there is little of either.
 double parallax_rad(const Pairs& pairs) {
   SO3 turn;
   std::vector<double> errors(pairs.first.size());
@@ -72,8 +72,12 @@ std::optional<SE3> solve_motion(const Pairs& pairs, double pixel_rad, double typ
   const double parallax = parallax_rad(pairs);
   if (parallax < TUNE(PARALLAX, 3) * pixel_rad) return std::nullopt;
   const std::vector<RelativePose> motions = estimate_relative_pose(pairs.first, pairs.second, pixel_rad);
-  if (TUNE(VERBOSE, 0) > 0) fprintf(stderr, "boot pairs %zu parallax %g motions %zu %d %d\n", pairs.first.size(), parallax / pixel_rad, motions.size(), motions.empty() ? 0 : motions[0].inlier_count, motions.size() < 2 ? 0 : motions[1].inlier_count);
-  if (motions.empty() || motions[0].inlier_count < 0.6 * static_cast<double>(pairs.first.size())) return std::nullopt;
+  if (TUNE(VERBOSE, 0) > 0)
+    fprintf(stderr, "boot pairs %zu parallax %g motions %zu %d %d\n", pairs.first.size(),
+            parallax / pixel_rad, motions.size(), motions.empty() ? 0 : motions[0].inlier_count,
+            motions.size() < 2 ? 0 : motions[1].inlier_count);
+  if (motions.empty() || motions[0].inlier_count < 0.6 * static_cast<double>(pairs.first.size()))
+    return std::nullopt;
   // A plane allows two motions. More travel usually tells them apart, and if not, one has to be taken.
   const bool ambiguous = motions.size() > 1 && motions[1].inlier_count > 0.95 * motions[0].inlier_count;
   if (ambiguous && parallax < 10 * pixel_rad) return std::nullopt;
@@ -82,7 +86,8 @@ std::optional<SE3> solve_motion(const Pairs& pairs, double pixel_rad, double typ
   return Similarity{SE3(), inverse_distance / typical_inverse_distance} * motions[0].second_from_first;
 }
 
-void triangulate_landmarks(const Cameras& cameras, const Window& window, const LiveKeyframe& keyframe, const Frame& frame) {
+void triangulate_landmarks(const Cameras& cameras, const Window& window, const LiveKeyframe& keyframe,
+                           const Frame& frame) {
   for (int view = 0; view < cameras.view_count(); ++view) {
     if (!cameras.has_advanced(view)) continue;
     const CameraTracker& camera = cameras.of_view(view);
@@ -91,7 +96,8 @@ void triangulate_landmarks(const Cameras& cameras, const Window& window, const L
       LiveLandmark& landmark = *track.landmark;
       const auto ray = ray_of(camera.observe(landmark.id, track.alignment, window.noise()), *eye.lens);
       if (!ray || landmark.first_seen > keyframe.id) continue;
-      const DistanceFit fit = fit_distance(*ray, eye.viewpoint, landmark.point, 3 * window.typical_inverse_distance());
+      const DistanceFit fit =
+          fit_distance(*ray, eye.viewpoint, landmark.point, 3 * window.typical_inverse_distance());
       landmark.point.inverse_distance = fit.inverse_distance;
       landmark.inverse_distance_sigma = fit.sigma;
     }
@@ -120,7 +126,8 @@ bool bootstrap(const Cameras& cameras, Window& window, Frame& frame) {
     const SE3 motion = rig_from_cam * now_from_then->inverse() * rig_from_cam.inverse();
     frame.velocity.head<3>() = motion.log().head<3>() / to_seconds(view.time_ns - pairs.then_ns);
     window.set_linear_velocity(reference.id, frame.velocity.head<3>());
-    frame.odom_from_rig = reference.odom_from_rig * reference.motion_until(pairs.then_ns) * motion * frame.motion_until(view.time_ns).inverse();
+    frame.odom_from_rig = reference.odom_from_rig * reference.motion_until(pairs.then_ns) * motion *
+                          frame.motion_until(view.time_ns).inverse();
     triangulate_landmarks(cameras, window, reference, frame);
     window.solve_keyframes_after(reference.id);
     return true;

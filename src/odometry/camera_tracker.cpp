@@ -5,15 +5,16 @@
 #include <Eigen/LU>
 
 #include "geometry/error.hpp"
-#include "vision/flow.hpp"
 #include "geometry/tune.hpp"
+#include "vision/flow.hpp"
 
 namespace anyrig {
 namespace {
 
 #define kMinCorrelation TUNEF(NCC, 0.8)
 
-std::optional<Alignment> align_well(const Patch& patch, const Pyramid& image, const Placement& guess, float min_correlation) {
+std::optional<Alignment> align_well(const Patch& patch, const Pyramid& image, const Placement& guess,
+                                    float min_correlation) {
   auto alignment = align_patch(patch, image, guess);
   if (alignment && alignment->correlation < min_correlation) alignment.reset();
   return alignment;
@@ -21,15 +22,18 @@ std::optional<Alignment> align_well(const Patch& patch, const Pyramid& image, co
 
 }  // namespace
 
-CameraTracker::CameraTracker(const Lens& lens) : eye{&lens}, base_level_(base_level_for(lens.width(), lens.height())) {}
+CameraTracker::CameraTracker(const Lens& lens)
+    : eye{&lens}, base_level_(base_level_for(lens.width(), lens.height())) {}
 
 bool CameraTracker::load(const Image& image) {
   pixels_ = image.pixels();
   if (pixels_.empty()) return false;
   const Lens& lens = *eye.lens;
-  if (pixels_.cols != lens.width() || pixels_.rows != lens.height() || (pixels_.type() != CV_8UC1 && pixels_.type() != CV_8UC3)) {
+  if (pixels_.cols != lens.width() || pixels_.rows != lens.height() ||
+      (pixels_.type() != CV_8UC1 && pixels_.type() != CV_8UC3)) {
     throw Error("an image from camera " + std::to_string(image.camera) + " is not 8-bit grey or BGR of " +
-                std::to_string(lens.width()) + "x" + std::to_string(lens.height()) + " pixels, as its calibration says");
+                std::to_string(lens.width()) + "x" + std::to_string(lens.height()) +
+                " pixels, as its calibration says");
   }
   next_.build(pixels_);
   return true;
@@ -47,7 +51,8 @@ std::optional<Followed> CameraTracker::follow(const Track& track, const Eye& pre
   if (!eye.lens->contains(guess.pixel.cast<double>(), -scale_of(base_level_ + reach))) return std::nullopt;
 
   if (reach > 0) {
-    const auto pixel = anyrig::follow(latest_, last.pixel, next_, guess, base_level_ + reach, base_level_ + static_cast<int>(TUNE(FINEST, 1)));
+    const auto pixel = anyrig::follow(latest_, last.pixel, next_, guess, base_level_ + reach,
+                                      base_level_ + static_cast<int>(TUNE(FINEST, 1)));
     if (!pixel) return std::nullopt;
     guess.pixel = *pixel;
   }
@@ -58,9 +63,13 @@ std::optional<Followed> CameraTracker::follow(const Track& track, const Eye& pre
   // Blur or a change of light can spoil the match for a while. The previous image is more alike.
   if (reach == 0 || track.stale_frames >= TUNE(STALE, 5)) return std::nullopt;
   const int level = base_level_ + static_cast<int>(TUNE(STALELEVEL, 1));
-  const auto alignment = align_well(cut_patch(latest_, level, last.pixel), next_, {guess.pixel, scale_of(level) * change}, TUNEF(STALENCC, 0.9));
+  const auto alignment = align_well(cut_patch(latest_, level, last.pixel), next_,
+                                    {guess.pixel, scale_of(level) * change}, TUNEF(STALENCC, 0.9));
   if (!alignment) return std::nullopt;
-  return Followed{{{alignment->placement.pixel, expected.warp}, alignment->correlation, alignment->covariance + track.alignment.covariance}, /*stale=*/true};
+  return Followed{{{alignment->placement.pixel, expected.warp},
+                   alignment->correlation,
+                   alignment->covariance + track.alignment.covariance},
+                  /*stale=*/true};
 }
 
 void CameraTracker::advance(std::vector<Track> followed) {
@@ -68,9 +77,12 @@ void CameraTracker::advance(std::vector<Track> followed) {
   std::swap(latest_, next_);
 }
 
-std::optional<Track> CameraTracker::find(const Appearance& appearance, const Mat2f& warp, std::span<const Vec2f> candidates) const {
-  const auto pixel = candidates.size() == 1 ? candidates[0] : search_patch(appearance.patch, warp, latest_, candidates);
-  const auto alignment = pixel ? align_well(appearance.patch, latest_, {*pixel, warp}, TUNEF(FINDNCC, 0.85)) : std::nullopt;
+std::optional<Track> CameraTracker::find(const Appearance& appearance, const Mat2f& warp,
+                                         std::span<const Vec2f> candidates) const {
+  const auto pixel =
+      candidates.size() == 1 ? candidates[0] : search_patch(appearance.patch, warp, latest_, candidates);
+  const auto alignment =
+      pixel ? align_well(appearance.patch, latest_, {*pixel, warp}, TUNEF(FINDNCC, 0.85)) : std::nullopt;
   if (!alignment) return std::nullopt;
   return Track{nullptr, appearance, *alignment};
 }

@@ -39,7 +39,8 @@ class CameraTracker {
   void advance(std::vector<Track> tracks);
 
   // Looks in the latest image for an appearance, along a line of pixels or around one.
-  std::optional<Track> find(const Appearance& appearance, const Mat2f& warp, std::span<const Vec2f> candidates) const;
+  std::optional<Track> find(const Appearance& appearance, const Mat2f& warp,
+                            std::span<const Vec2f> candidates) const;
 
   // Starts a track, without its landmark, on a point in the latest image.
   std::optional<Track> start(const AnchoredPoint& point, const Vec2f& pixel) const;

@@ -17,7 +17,8 @@ Frame Cameras::begin(Capture capture) {
   capture_ = std::move(capture);
   states_.assign(capture_.size(), State::kNotLoaded);
   Frame frame{capture_.front().time_ns};
-  for (const Image& image : capture_) frame.views.push_back({image.camera, image.time_ns, mount_in_force(image.camera)});
+  for (const Image& image : capture_)
+    frame.views.push_back({image.camera, image.time_ns, mount_in_force(image.camera)});
   return frame;
 }
 
@@ -59,7 +60,8 @@ std::vector<MountEstimate> Cameras::measure_mounts(Frame& frame) {
   if (!mounts_) return {};
   std::vector<RigTracker::View> views;
   for (int view = 0; view < view_count(); ++view) {
-    if (has_advanced(view)) views.push_back({capture_[view].camera, capture_[view].time_ns, &of_view(view).image()});
+    if (has_advanced(view))
+      views.push_back({capture_[view].camera, capture_[view].time_ns, &of_view(view).image()});
   }
   mounts_->update(views);
   for (View& view : frame.views) view.rig_from_cam = mount_in_force(view.camera);

@@ -33,8 +33,8 @@ class Cameras {
   // Points the cameras that have advanced as the frame says.
   void look_from(const Frame& frame);
 
-  // Measures how the cameras have turned in their mounts, on the views that have advanced, and mounts the frame's
-  // views accordingly.
+  // Measures how the cameras have turned in their mounts, on the views that have advanced, and mounts the
+  // frame's views accordingly.
   std::vector<MountEstimate> measure_mounts(Frame& frame);
   void set_lenses(const Rig& rig);
 

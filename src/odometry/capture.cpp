@@ -10,7 +10,8 @@ namespace anyrig {
 std::optional<Capture> CaptureAssembler::add(Image image) {
   const std::string name = "camera " + std::to_string(image.camera);
   if (image.camera < 0 || image.camera >= std::ssize(periods_ns_)) {
-    throw Error("an image is from " + name + ", but the rig has " + std::to_string(periods_ns_.size()) + " cameras");
+    throw Error("an image is from " + name + ", but the rig has " + std::to_string(periods_ns_.size()) +
+                " cameras");
   }
   std::optional<TimeNs>& last_ns = last_times_ns_[image.camera];
   if (last_ns >= image.time_ns || newest_ns_ > image.time_ns) {
@@ -21,7 +22,8 @@ std::optional<Capture> CaptureAssembler::add(Image image) {
     // A dropped frame must not pass for a slower camera, nor one early frame for a faster one.
     const TimeNs gap_ns = image.time_ns - *last_ns;
     std::optional<TimeNs>& period_ns = periods_ns_[image.camera];
-    period_ns = period_ns ? *period_ns + (std::min(gap_ns, *period_ns + *period_ns / 4) - *period_ns) / 4 : gap_ns;
+    period_ns =
+        period_ns ? *period_ns + (std::min(gap_ns, *period_ns + *period_ns / 4) - *period_ns) / 4 : gap_ns;
   }
   newest_ns_ = last_ns = image.time_ns;
 
@@ -40,7 +42,8 @@ bool CaptureAssembler::belongs(const Image& image) const {
   if (open_.empty()) return true;
   if (std::ranges::find(open_, image.camera, &Image::camera) != open_.end()) return false;
   const TimeNs span_ns = image.time_ns - open_.front().time_ns;
-  return std::ranges::all_of(periods_ns_, [&](const auto& period_ns) { return !period_ns || span_ns < *period_ns / 100 * 85; });
+  return std::ranges::all_of(
+      periods_ns_, [&](const auto& period_ns) { return !period_ns || span_ns < *period_ns / 100 * 85; });
 }
 
 }  // namespace anyrig

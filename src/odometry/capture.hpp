@@ -16,8 +16,8 @@ class CaptureAssembler {
  public:
   explicit CaptureAssembler(int cameras) : last_times_ns_(cameras), periods_ns_(cameras) {}
 
-  // Returns the capture that this image completes or rules out waiting for. Throws Error for a camera that the rig
-  // lacks and for an image out of order.
+  // Returns the capture that this image completes or rules out waiting for. Throws Error for a camera that
+  // the rig lacks and for an image out of order.
   std::optional<Capture> add(Image image);
 
   std::optional<Capture> flush();

@@ -11,7 +11,8 @@ namespace anyrig {
 
 DepthLookup::DepthLookup(cv::Mat depth_m, const Lens& lens, const SE3& depth_from_colour)
     : depth_m_(std::move(depth_m)), lens_(lens), depth_from_colour_(depth_from_colour) {
-  if (!depth_m_.empty() && (depth_m_.type() != CV_32FC1 || depth_m_.cols != lens.width() || depth_m_.rows != lens.height())) {
+  if (!depth_m_.empty() &&
+      (depth_m_.type() != CV_32FC1 || depth_m_.cols != lens.width() || depth_m_.rows != lens.height())) {
     throw Error("a depth image is not 32-bit float metres of " + std::to_string(lens.width()) + "x" +
                 std::to_string(lens.height()) + " pixels: register it to its camera's image");
   }

@@ -19,8 +19,14 @@ constexpr int kFullReach = 4;
 
 }  // namespace
 
-FrameTracker::FrameTracker(Cameras& cameras, std::span<const int> views, const Frame& previous, Frame& frame, double noise, bool has_distances)
-    : cameras_(cameras), views_(views), previous_(previous), frame_(frame), noise_(noise), has_distances_(has_distances) {
+FrameTracker::FrameTracker(Cameras& cameras, std::span<const int> views, const Frame& previous, Frame& frame,
+                           double noise, bool has_distances)
+    : cameras_(cameras),
+      views_(views),
+      previous_(previous),
+      frame_(frame),
+      noise_(noise),
+      has_distances_(has_distances) {
   for (const int view : views) {
     attempts_.reserve(attempts_.size() + cameras.of_view(view).tracks.size());
     for (const Track& track : cameras.of_view(view).tracks) attempts_.push_back({view, &track});
@@ -30,8 +36,11 @@ FrameTracker::FrameTracker(Cameras& cameras, std::span<const int> views, const F
 std::optional<PoseFit> FrameTracker::track() {
   const double kGoodShare = TUNE(GOOD, 0.4);
   const SE3 predicted = frame_.odom_from_rig;
-  const auto support = [](const std::optional<PoseFit>& fit) { return fit ? fit->count_within(kOutlierError) : 0; };
-  std::optional<PoseFit> best = track_from(predicted, has_distances_ ? std::max(1, static_cast<int>(attempts_.size()) / kScouts) : 1);
+  const auto support = [](const std::optional<PoseFit>& fit) {
+    return fit ? fit->count_within(kOutlierError) : 0;
+  };
+  std::optional<PoseFit> best =
+      track_from(predicted, has_distances_ ? std::max(1, static_cast<int>(attempts_.size()) / kScouts) : 1);
   // After a jolt, every track is needed as a scout, or the prediction is worse than none.
   for (const SE3& guess : {predicted, previous_.odom_from_rig}) {
     if (support(best) > kGoodShare * static_cast<double>(attempts_.size())) break;
@@ -51,17 +60,24 @@ std::optional<PoseFit> FrameTracker::track() {
 std::optional<PoseFit> FrameTracker::track_from(const SE3& guess, int scout_stride) {
   for (Attempt& attempt : attempts_) attempt.followed.reset();
   set_pose(guess);
-  follow([&](const Attempt& attempt) { return (&attempt - attempts_.data()) % scout_stride == 0; }, kFullReach);
+  follow([&](const Attempt& attempt) { return (&attempt - attempts_.data()) % scout_stride == 0; },
+         kFullReach);
 
   // New landmarks may all be on a passing lorry, so those that have proved to stand still go first.
-  const auto proven = [](const Attempt& attempt) { return attempt.followed && attempt.track->landmark->confirmed; };
+  const auto proven = [](const Attempt& attempt) {
+    return attempt.followed && attempt.track->landmark->confirmed;
+  };
   const bool enough_proven = std::ranges::count_if(attempts_, proven) >= kMinInliers;
-  const PoseFit rough = fit([&](const Attempt& attempt) { return !enough_proven || proven(attempt); }, kPredictionError);
+  const PoseFit rough =
+      fit([&](const Attempt& attempt) { return !enough_proven || proven(attempt); }, kPredictionError);
   if (std::ssize(rough.errors) < kMinInliers / 2) return std::nullopt;
 
-  follow([&](const Attempt& attempt) {
-    return has_distances_ && attempt.track->landmark->has_distance(0.1) && (!attempt.followed || attempt.error > 2 * kOutlierError);
-  }, 0);
+  follow(
+      [&](const Attempt& attempt) {
+        return has_distances_ && attempt.track->landmark->has_distance(0.1) &&
+               (!attempt.followed || attempt.error > 2 * kOutlierError);
+      },
+      0);
   follow([](const Attempt& attempt) { return !attempt.followed; }, kShortReach);
   const PoseFit result = fit([](const Attempt&) { return true; }, kScoutError);
   if (result.count_within(kOutlierError * error_scale()) < kMinInliers) return std::nullopt;
@@ -77,7 +93,8 @@ void FrameTracker::follow(const Choice& chosen, int reach) {
     if (chosen(attempt)) work.push_back(&attempt);
   }
   tbb::parallel_for(tbb::blocked_range<std::size_t>(0, work.size(), 16), [&](const auto& range) {
-    for (std::size_t i = range.begin(); i < range.end(); ++i) follow_one(*work[i], eyes[work[i]->view], reach);
+    for (std::size_t i = range.begin(); i < range.end(); ++i)
+      follow_one(*work[i], eyes[work[i]->view], reach);
   });
 }
 
@@ -86,7 +103,9 @@ void FrameTracker::follow_one(Attempt& attempt, const Eye& eye, int reach) const
   const LiveLandmark& landmark = *attempt.track->landmark;
   attempt.error = 0;
   attempt.followed = camera.follow(*attempt.track, eye, reach);
-  const auto ray = attempt.followed ? ray_of(camera.observe(landmark.id, attempt.followed->alignment, noise_), *eye.lens) : std::nullopt;
+  const auto ray = attempt.followed
+                       ? ray_of(camera.observe(landmark.id, attempt.followed->alignment, noise_), *eye.lens)
+                       : std::nullopt;
   if (!ray) {
     attempt.followed.reset();
   } else if (has_distances_) {
@@ -109,7 +128,8 @@ PoseFit FrameTracker::fit(const Choice& chosen, double initial_error) {
     constraints.push_back(attempt.constraint);
   }
   // Images taken off the frame's time are placed by the velocity, which in turn depends on the pose.
-  const bool simultaneous = std::ranges::all_of(views_, [&](int view) { return frame_.views[view].time_ns == frame_.time_ns; });
+  const bool simultaneous =
+      std::ranges::all_of(views_, [&](int view) { return frame_.views[view].time_ns == frame_.time_ns; });
   PoseFit result;
   for (int pass = 0; pass < (simultaneous ? 1 : 2); ++pass) {
     result = fit_pose(constraints, frame_.rig_from_views(), frame_.odom_from_rig, initial_error);
@@ -122,7 +142,8 @@ PoseFit FrameTracker::fit(const Choice& chosen, double initial_error) {
 
 void FrameTracker::set_pose(const SE3& odom_from_rig) {
   frame_.odom_from_rig = odom_from_rig;
-  frame_.velocity = (previous_.odom_from_rig.inverse() * odom_from_rig).log() / to_seconds(frame_.time_ns - previous_.time_ns);
+  frame_.velocity = (previous_.odom_from_rig.inverse() * odom_from_rig).log() /
+                    to_seconds(frame_.time_ns - previous_.time_ns);
 }
 
 // Blur and a rolling shutter make some frames noisier than the last few, but never without bound.

@@ -11,9 +11,10 @@ namespace anyrig {
 // Follows the tracks of some views into the images that are loaded, and finds the rig's pose from them.
 class FrameTracker {
  public:
-  // `frame` holds the predicted pose, and `previous` is the last frame that has one. Without distances the rig keeps
-  // its position, and no track can be refuted.
-  FrameTracker(Cameras& cameras, std::span<const int> views, const Frame& previous, Frame& frame, double noise, bool has_distances);
+  // `frame` holds the predicted pose, and `previous` is the last frame that has one. Without distances the
+  // rig keeps its position, and no track can be refuted.
+  FrameTracker(Cameras& cameras, std::span<const int> views, const Frame& previous, Frame& frame,
+               double noise, bool has_distances);
 
   // On success the frame has its pose and velocity.
   std::optional<PoseFit> track();

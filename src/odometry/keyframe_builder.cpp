@@ -32,7 +32,8 @@ void renew_appearances(CameraTracker& camera) {
 // Drops the tracks that have run into older ones.
 Spacing thin_out(CameraTracker& camera, int goal) {
   const Lens& lens = *camera.eye.lens;
-  Spacing spacing(lens.width(), lens.height(), static_cast<float>(0.8 * std::sqrt(1.0 * lens.width() * lens.height() / goal)));
+  Spacing spacing(lens.width(), lens.height(),
+                  static_cast<float>(0.8 * std::sqrt(1.0 * lens.width() * lens.height() / goal)));
   std::erase_if(camera.tracks, [&](const Track& track) {
     const bool crowded = !spacing.is_clear(track.pixel(), 0.2F);
     if (!crowded) spacing.add(track.pixel());
@@ -72,7 +73,8 @@ int record_sightings(const Cameras& cameras, int view, Window& window) {
   return measured;
 }
 
-void describe_view(const CameraTracker& camera, std::span<const Corner> corners, View& view, std::span<Sighting> sightings) {
+void describe_view(const CameraTracker& camera, std::span<const Corner> corners, View& view,
+                   std::span<Sighting> sightings) {
   std::vector<Vec2f> pixels;
   pixels.reserve(sightings.size());
   for (const Sighting& sighting : sightings) pixels.push_back(sighting.observation.pixel);
@@ -84,12 +86,14 @@ void describe_view(const CameraTracker& camera, std::span<const Corner> corners,
 }  // namespace
 
 DistanceCounts fill_keyframe(Cameras& cameras, Window& window, const KeyframeOptions& options) {
-  const auto leader_count = std::max<std::ptrdiff_t>(1, std::ranges::count(cameras.all(), true, &CameraTracker::leading));
+  const auto leader_count =
+      std::max<std::ptrdiff_t>(1, std::ranges::count(cameras.all(), true, &CameraTracker::leading));
   const int goal = static_cast<int>(kTrackGoal / std::sqrt(static_cast<double>(leader_count)));
   std::vector<int> views;
   Followers followers;
   const auto add_followers = [&](const CameraTracker& camera) {
-    for (const Track& track : camera.tracks) followers.try_emplace(track.landmark->id, track.landmark, &camera, track.pixel());
+    for (const Track& track : camera.tracks)
+      followers.try_emplace(track.landmark->id, track.landmark, &camera, track.pixel());
   };
   for (int view = 0; view < cameras.view_count(); ++view) {
     if (cameras.has_advanced(view)) add_followers(cameras.of_view(views.emplace_back(view)));
@@ -115,7 +119,8 @@ DistanceCounts fill_keyframe(Cameras& cameras, Window& window, const KeyframeOpt
     }
     const std::size_t first = keyframe.sightings.size();
     counts.by_depth += record_sightings(cameras, view, window);
-    if (options.describe && !corners.empty()) describe_view(camera, corners, keyframe.views[view], std::span(keyframe.sightings).subspan(first));
+    if (options.describe && !corners.empty())
+      describe_view(camera, corners, keyframe.views[view], std::span(keyframe.sightings).subspan(first));
   }
   return counts;
 }

@@ -18,8 +18,8 @@ struct KeyframeOptions {
   bool describe = true;
 };
 
-// Tops up the tracks of the cameras that have advanced, and records them as the sightings of the window's newest
-// keyframe. Landmarks that exist come before new ones.
+// Tops up the tracks of the cameras that have advanced, and records them as the sightings of the window's
+// newest keyframe. Landmarks that exist come before new ones.
 DistanceCounts fill_keyframe(Cameras& cameras, Window& window, const KeyframeOptions& options);
 
 }  // namespace anyrig

@@ -21,13 +21,14 @@ auto search_all(const std::vector<Candidate>& candidates, const Search& search) 
   return results;
 }
 
-// Put where it is seen, and with a loose distance, a landmark cannot strain the window even if the odometry has
-// drifted or the match is wrong.
+// Put where it is seen, and with a loose distance, a landmark cannot strain the window even if the odometry
+// has drifted or the match is wrong.
 Landmark borrow(Landmark landmark, const Vec3& centre, const Vec3& direction) {
   const double kLooseness = TUNE(KNOWNSIG, 0.2);
   const double shrink = 1 / landmark.point.seen_from(centre).norm();
   landmark.point = {centre, direction, shrink * landmark.point.inverse_distance};
-  landmark.inverse_distance_sigma = std::hypot(kLooseness * landmark.point.inverse_distance, shrink * landmark.inverse_distance_sigma);
+  landmark.inverse_distance_sigma =
+      std::hypot(kLooseness * landmark.point.inverse_distance, shrink * landmark.inverse_distance_sigma);
   landmark.appearance.direction_from_patch *= static_cast<float>(shrink);
   landmark.borrowed = true;
   return landmark;
@@ -42,14 +43,17 @@ int match_other_cameras(CameraTracker& camera, const Followers& followers, const
   std::vector<Follower> candidates;
   for (const auto& [id, follower] : followers) {
     const double margin_px = -0.1 * camera.eye.lens->width();  // its distance may be a guess
-    if (follower.camera != &camera && !std::ranges::binary_search(own, id) && camera.eye.sees(follower.landmark->point, margin_px)) {
+    if (follower.camera != &camera && !std::ranges::binary_search(own, id) &&
+        camera.eye.sees(follower.landmark->point, margin_px)) {
       candidates.push_back(follower);
     }
   }
   const double scale_sigma = std::min(window.scale_sigma(), 2.0);
   const auto finds = search_all(candidates, [&](const Follower& follower) {
     const auto source = follower.camera->start(follower.landmark->point, follower.pixel);
-    return source ? search_along_ray(camera, *follower.landmark, source->appearance, scale_sigma, window.noise()) : std::nullopt;
+    return source
+               ? search_along_ray(camera, *follower.landmark, source->appearance, scale_sigma, window.noise())
+               : std::nullopt;
   });
   int triangulated = 0;
   for (std::size_t i = 0; i < finds.size(); ++i) {
@@ -64,13 +68,17 @@ int match_other_cameras(CameraTracker& camera, const Followers& followers, const
   return triangulated;
 }
 
-void find_lost_landmarks(CameraTracker& camera, const Followers& followers, Spacing& spacing, Window& window) {
+void find_lost_landmarks(CameraTracker& camera, const Followers& followers, Spacing& spacing,
+                         Window& window) {
   constexpr float kGap = 0.3F;
   std::vector<LiveLandmark*> candidates;
   for (auto& [id, landmark] : window.landmarks()) {
-    if (!landmark.confirmed || landmark.mistrusted || landmark.searches_left == 0 || !landmark.has_distance(0.3)) continue;
+    if (!landmark.confirmed || landmark.mistrusted || landmark.searches_left == 0 ||
+        !landmark.has_distance(0.3))
+      continue;
     const auto expected = expected_placement(camera, landmark.point, landmark.appearance);
-    if (expected && spacing.is_clear(expected->pixel, kGap) && !followers.contains(id)) candidates.push_back(&landmark);
+    if (expected && spacing.is_clear(expected->pixel, kGap) && !followers.contains(id))
+      candidates.push_back(&landmark);
   }
   const auto finds = search_all(candidates, [&](const LiveLandmark* landmark) {
     return search_along_ray(camera, *landmark, landmark->appearance, 0, window.noise());
@@ -85,7 +93,8 @@ void find_lost_landmarks(CameraTracker& camera, const Followers& followers, Spac
   }
 }
 
-void find_known_landmarks(CameraTracker& camera, std::span<const Landmark> known, Spacing& spacing, Window& window) {
+void find_known_landmarks(CameraTracker& camera, std::span<const Landmark> known, Spacing& spacing,
+                          Window& window) {
   constexpr float kGap = 0.5F;
   constexpr float kSamePoint = 0.2F;
   Spacing borrowed = spacing.emptied();
@@ -96,14 +105,19 @@ void find_known_landmarks(CameraTracker& camera, std::span<const Landmark> known
   Spacing tried = borrowed;
   for (const Landmark& landmark : known) {
     const auto expected = expected_placement(camera, landmark.point, landmark.appearance);
-    if (!expected || !borrowed.is_clear(expected->pixel, kGap) || !tried.is_clear(expected->pixel, kSamePoint)) continue;
+    if (!expected || !borrowed.is_clear(expected->pixel, kGap) ||
+        !tried.is_clear(expected->pixel, kSamePoint))
+      continue;
     if (window.landmarks().contains(landmark.id)) continue;
     tried.add(expected->pixel);
     candidates.push_back(&landmark);
   }
-  const auto finds = search_all(candidates, [&](const Landmark* landmark) { return search_around(camera, *landmark); });
+  const auto finds =
+      search_all(candidates, [&](const Landmark* landmark) { return search_around(camera, *landmark); });
   for (std::size_t i = 0; i < finds.size(); ++i) {
-    const auto direction = finds[i] && borrowed.is_clear(finds[i]->pixel(), kGap) ? camera.eye.direction_of(finds[i]->pixel()) : std::nullopt;
+    const auto direction = finds[i] && borrowed.is_clear(finds[i]->pixel(), kGap)
+                               ? camera.eye.direction_of(finds[i]->pixel())
+                               : std::nullopt;
     if (!direction) continue;
     LiveLandmark& landmark = window.add(borrow(*candidates[i], camera.eye.viewpoint.centre, *direction));
     landmark.confirmed = true;

@@ -24,6 +24,7 @@ int match_other_cameras(CameraTracker& camera, const Followers& followers, const
 void find_lost_landmarks(CameraTracker& camera, const Followers& followers, Spacing& spacing, Window& window);
 
 // Those from the atlas. They displace the odometry's own where they coincide.
-void find_known_landmarks(CameraTracker& camera, std::span<const Landmark> known, Spacing& spacing, Window& window);
+void find_known_landmarks(CameraTracker& camera, std::span<const Landmark> known, Spacing& spacing,
+                          Window& window);
 
 }  // namespace anyrig

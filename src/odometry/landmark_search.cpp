@@ -5,8 +5,8 @@
 
 #include <Eigen/LU>
 
-#include "vision/flow.hpp"
 #include "geometry/tune.hpp"
+#include "vision/flow.hpp"
 
 namespace anyrig {
 namespace {
@@ -14,7 +14,8 @@ namespace {
 constexpr double kMaxParallaxRad = 0.3;
 
 // Pixels between the images of two inverse distances, following the lens's curve.
-std::vector<Vec2f> pixels_along(const Eye& eye, AnchoredPoint point, double far, double near, float spacing_px) {
+std::vector<Vec2f> pixels_along(const Eye& eye, AnchoredPoint point, double far, double near,
+                                float spacing_px) {
   constexpr int kChords = 4;
   constexpr float kMaxChordPx = 2000;
   std::vector<Vec2f> pixels;
@@ -48,8 +49,8 @@ std::optional<Placement> expected_placement(const CameraTracker& camera, const A
   return placement && is_recognisable(placement->warp, camera.base_level()) ? placement : std::nullopt;
 }
 
-std::optional<Find> search_along_ray(const CameraTracker& camera, const Landmark& landmark, const Appearance& appearance,
-                                     double scale_sigma, double noise) {
+std::optional<Find> search_along_ray(const CameraTracker& camera, const Landmark& landmark,
+                                     const Appearance& appearance, double scale_sigma, double noise) {
   const Eye& eye = camera.eye;
   AnchoredPoint point = landmark.point;
   const auto expected = eye.place(point, appearance);
@@ -61,14 +62,19 @@ std::optional<Find> search_along_ray(const CameraTracker& camera, const Landmark
   std::vector<Vec2f> candidates{expected->pixel};
   if (sigma * baseline * eye.lens->focal_px() > 0.5 * spacing_px) {
     const double far = std::max(point.inverse_distance - 3 * sigma, 0.0);
-    const double near = landmark.has_distance(0.5) ? point.inverse_distance + 3 * sigma : std::min(kMaxParallaxRad / baseline, point.inverse_distance + 30 * sigma);
+    const double near = landmark.has_distance(0.5)
+                            ? point.inverse_distance + 3 * sigma
+                            : std::min(kMaxParallaxRad / baseline, point.inverse_distance + 30 * sigma);
     candidates = pixels_along(eye, point, far, near, spacing_px);
   }
   const auto track = camera.find(appearance, expected->warp, candidates);
-  const auto ray = track ? ray_of(camera.observe(landmark.id, track->alignment, noise), *eye.lens) : std::nullopt;
+  const auto ray =
+      track ? ray_of(camera.observe(landmark.id, track->alignment, noise), *eye.lens) : std::nullopt;
   if (!ray) return std::nullopt;
-  const DistanceFit distance = fit_distance(*ray, eye.viewpoint, point, landmark.has_distance(0.5) ? sigma : 10 * sigma);
-  if (!(distance.error < TUNE(FINDERR, 6) && distance.inverse_distance > -3 * distance.sigma)) return std::nullopt;
+  const DistanceFit distance =
+      fit_distance(*ray, eye.viewpoint, point, landmark.has_distance(0.5) ? sigma : 10 * sigma);
+  if (!(distance.error < TUNE(FINDERR, 6) && distance.inverse_distance > -3 * distance.sigma))
+    return std::nullopt;
   return Find{*track, distance};
 }
 
@@ -80,7 +86,8 @@ std::optional<Track> search_around(const CameraTracker& camera, const Landmark& 
   std::vector<Vec2f> candidates;
   for (int y = -kRadius; y <= kRadius; ++y) {
     for (int x = -kRadius; x <= kRadius; ++x) {
-      if (x * x + y * y <= kRadius * (kRadius + 1)) candidates.emplace_back(expected->pixel + spacing_px * Vec2f(x, y));
+      if (x * x + y * y <= kRadius * (kRadius + 1))
+        candidates.emplace_back(expected->pixel + spacing_px * Vec2f(x, y));
     }
   }
   return camera.find(landmark.appearance, expected->warp, candidates);

@@ -11,10 +11,10 @@ struct Find {
   DistanceFit distance;
 };
 
-// Looks in the camera's latest image along the line that the landmark's uncertain distance allows. `scale_sigma`,
-// the relative uncertainty of the rig's size, lengthens that line.
-std::optional<Find> search_along_ray(const CameraTracker& camera, const Landmark& landmark, const Appearance& appearance,
-                                     double scale_sigma, double noise);
+// Looks in the camera's latest image along the line that the landmark's uncertain distance allows.
+// `scale_sigma`, the relative uncertainty of the rig's size, lengthens that line.
+std::optional<Find> search_along_ray(const CameraTracker& camera, const Landmark& landmark,
+                                     const Appearance& appearance, double scale_sigma, double noise);
 
 // Looks all around where the landmark should be, for one that was placed before the odometry drifted.
 std::optional<Track> search_around(const CameraTracker& camera, const Landmark& landmark);

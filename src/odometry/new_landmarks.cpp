@@ -19,7 +19,8 @@ class DistanceGuess {
     pixels_.resize(std::ssize(known), 2);
     for (Eigen::Index i = 0; i < pixels_.rows(); ++i) {
       pixels_.row(i) = known[i]->pixel();
-      inverse_distances_.push_back(known[i]->landmark->point.inverse_distance_from(camera.eye.viewpoint.centre));
+      inverse_distances_.push_back(
+          known[i]->landmark->point.inverse_distance_from(camera.eye.viewpoint.centre));
     }
   }
 
@@ -42,7 +43,8 @@ std::vector<Corner> usable_corners(const Pyramid& image, int base_level) {
   const float kMinStrength = TUNEF(STRENGTH, 3);
   // One level up, a corner's score covers about the area of its patch, and costs a quarter.
   std::vector<Corner> corners = detect_corners(image, base_level + 1);
-  corners.erase(std::ranges::upper_bound(corners, kMinStrength, std::greater{}, &Corner::strength), corners.end());
+  corners.erase(std::ranges::upper_bound(corners, kMinStrength, std::greater{}, &Corner::strength),
+                corners.end());
   return corners;
 }
 
@@ -74,12 +76,15 @@ void add_landmarks(CameraTracker& camera, std::span<const Corner> corners, const
   for (const auto& [share, count] : {std::pair(1.0F, goal), std::pair(0.55F, goal * 4 / 5)}) {
     for (const Corner& corner : corners) {
       if (std::ssize(camera.tracks) >= count) break;
-      const auto direction = spacing.is_clear(corner.pixel, share) ? leaders.unseen_direction(camera.eye, corner.pixel) : std::nullopt;
+      const auto direction = spacing.is_clear(corner.pixel, share)
+                                 ? leaders.unseen_direction(camera.eye, corner.pixel)
+                                 : std::nullopt;
       if (!direction) continue;
       const AnchoredPoint point{camera.eye.viewpoint.centre, *direction, guess.at(corner.pixel)};
       std::optional<Track> track = camera.start(point, corner.pixel);
       if (!track) continue;
-      track->landmark = &window.add({window.new_landmark_id(), point, point.inverse_distance + typical, track->appearance, camera.colour_at(corner.pixel)});
+      track->landmark = &window.add({window.new_landmark_id(), point, point.inverse_distance + typical,
+                                     track->appearance, camera.colour_at(corner.pixel)});
       camera.tracks.push_back(*track);
       spacing.add(corner.pixel);
     }

@@ -26,7 +26,8 @@ class Leaders {
   std::vector<const Eye*> eyes_;
 };
 
-// Starts tracks on corners until the camera has `goal`. A new landmark's distance is guessed from its neighbour's.
+// Starts tracks on corners until the camera has `goal`. A new landmark's distance is guessed from its
+// neighbour's.
 void add_landmarks(CameraTracker& camera, std::span<const Corner> corners, const Leaders& leaders, int goal,
                    Spacing& spacing, Window& window);
 

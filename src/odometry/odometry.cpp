@@ -14,8 +14,8 @@ struct Odometry::State {
         numbering(options.numbering),
         describe_keyframes(options.describe_keyframes) {}
 
-  // Tracking may resume from the last good frame, after a flash or a covered lens. Only when the cameras have shown
-  // a few frames of something else does a new piece begin.
+  // Tracking may resume from the last good frame, after a flash or a covered lens. Only when the cameras have
+  // shown a few frames of something else does a new piece begin.
   std::optional<Estimate> process(std::optional<Capture> capture) {
     constexpr int kMaxFailures = 2;
     if (!capture) return std::nullopt;
@@ -25,7 +25,8 @@ struct Odometry::State {
       return estimate;
     }
     if (!cameras.show_texture() || (piece && ++failures <= kMaxFailures)) {
-      return Estimate{frame.time_ns, TrackingStatus::kLost, piece ? piece->window().piece() : numbering.piece};
+      return Estimate{frame.time_ns, TrackingStatus::kLost,
+                      piece ? piece->window().piece() : numbering.piece};
     }
     close_piece();
     failures = 0;
@@ -48,14 +49,17 @@ struct Odometry::State {
 
 Odometry::Odometry(Rig rig, const OdometryOptions& options) {
   if (rig.empty() || rig.size() > kMaxCameras) {
-    throw Error("a rig has 1 to " + std::to_string(kMaxCameras) + " cameras, not " + std::to_string(rig.size()));
+    throw Error("a rig has 1 to " + std::to_string(kMaxCameras) + " cameras, not " +
+                std::to_string(rig.size()));
   }
   state_ = std::make_unique<State>(std::move(rig), options);
 }
 
 Odometry::~Odometry() = default;
 
-std::optional<Estimate> Odometry::add(Image image) { return state_->process(state_->assembler.add(std::move(image))); }
+std::optional<Estimate> Odometry::add(Image image) {
+  return state_->process(state_->assembler.add(std::move(image)));
+}
 
 std::optional<Estimate> Odometry::finish() {
   std::optional<Estimate> last = state_->process(state_->assembler.flush());
@@ -65,7 +69,9 @@ std::optional<Estimate> Odometry::finish() {
 
 std::vector<Submap> Odometry::take_submaps() { return std::exchange(state_->submaps, {}); }
 
-Submap Odometry::recent_keyframes(int count) const { return state_->piece ? state_->piece->window().recent(count) : Submap{}; }
+Submap Odometry::recent_keyframes(int count) const {
+  return state_->piece ? state_->piece->window().recent(count) : Submap{};
+}
 
 void Odometry::offer(int piece, std::vector<Landmark> known) {
   if (state_->piece && state_->piece->window().piece() == piece) state_->piece->offer(std::move(known));

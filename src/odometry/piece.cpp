@@ -20,7 +20,8 @@ constexpr int kBootstrapSteps = 15;
 
 bool fire_together(const Frame& frame) {
   constexpr TimeNs kToleranceNs = 2'000'000;
-  return std::ranges::all_of(frame.views, [&](const View& view) { return std::abs(view.time_ns - frame.time_ns) < kToleranceNs; });
+  return std::ranges::all_of(
+      frame.views, [&](const View& view) { return std::abs(view.time_ns - frame.time_ns) < kToleranceNs; });
 }
 
 ScaleSource scale_source_of(const DistanceCounts& counts, const Rig& rig) {
@@ -32,7 +33,10 @@ ScaleSource scale_source_of(const DistanceCounts& counts, const Rig& rig) {
 }  // namespace
 
 Piece::Piece(Cameras& cameras, Numbering& numbering, bool describe_keyframes, std::vector<Submap>& submaps)
-    : cameras_(cameras), window_(cameras.rig(), numbering), describe_keyframes_(describe_keyframes), submaps_(submaps) {}
+    : cameras_(cameras),
+      window_(cameras.rig(), numbering),
+      describe_keyframes_(describe_keyframes),
+      submaps_(submaps) {}
 
 Estimate Piece::start(Frame frame) {
   return conclude(frame, {.is_keyframe = true, .mounts = add_keyframe(frame, 0)});
@@ -115,10 +119,12 @@ void Piece::add_local_frame(Frame frame) {
     const CameraTracker& camera = cameras_.of_view(view);
     std::vector<Observation>& observations = frame.views[view].observations;
     observations.reserve(camera.tracks.size());
-    for (const Track& track : camera.tracks) observations.push_back(camera.observe(track.landmark->id, track.alignment, window_.noise()));
+    for (const Track& track : camera.tracks)
+      observations.push_back(camera.observe(track.landmark->id, track.alignment, window_.noise()));
   }
   LiveKeyframe& reference = window_.newest();
-  reference.frames.push_back({reference.id, reference.odom_from_rig.inverse() * frame.odom_from_rig, std::move(frame)});
+  reference.frames.push_back(
+      {reference.id, reference.odom_from_rig.inverse() * frame.odom_from_rig, std::move(frame)});
 }
 
 std::vector<MountEstimate> Piece::add_keyframe(Frame& frame, int adjustment_steps) {
@@ -130,7 +136,8 @@ std::vector<MountEstimate> Piece::add_keyframe(Frame& frame, int adjustment_step
   const bool is_first = window_.keyframes().empty();
   LiveKeyframe& keyframe = window_.add(frame);
   // Until the velocity is known, only cameras that fire together can be compared.
-  const DistanceCounts counts = fill_keyframe(cameras_, window_, {known_, has_distances_ || fire_together(frame), describe_keyframes_});
+  const DistanceCounts counts =
+      fill_keyframe(cameras_, window_, {known_, has_distances_ || fire_together(frame), describe_keyframes_});
   if (is_first) window_.set_scale_source(scale_source_of(counts, cameras_.rig()));
   has_distances_ |= counts.by_depth + counts.by_stereo >= kMinTracks;
   keyframe.provisional = !has_distances_;
@@ -152,7 +159,8 @@ void Piece::drop_refuted_tracks() {
   for (int view = 0; view < cameras_.view_count(); ++view) {
     if (!cameras_.has_advanced(view)) continue;
     std::erase_if(cameras_.of_view(view).tracks, [&](const Track& track) {
-      const bool sighted = sighting != keyframe.sightings.end() && sighting->view == view && sighting->landmark == track.landmark;
+      const bool sighted = sighting != keyframe.sightings.end() && sighting->view == view &&
+                           sighting->landmark == track.landmark;
       if (sighted) ++sighting;
       return !sighted || track.landmark->mistrusted;
     });
@@ -170,7 +178,8 @@ void Piece::survey_distances() {
   std::vector<double> inverse_distances;
   for (const CameraTracker& camera : cameras_.all()) {
     for (const Track& track : camera.tracks) {
-      if (track.landmark->has_distance(0.3)) inverse_distances.push_back(track.landmark->point.inverse_distance_from(camera.eye.viewpoint.centre));
+      if (track.landmark->has_distance(0.3))
+        inverse_distances.push_back(track.landmark->point.inverse_distance_from(camera.eye.viewpoint.centre));
     }
   }
   has_distances_ &= std::ssize(inverse_distances) >= kMinInliers;
@@ -180,8 +189,14 @@ void Piece::survey_distances() {
 Estimate Piece::conclude(const Frame& frame, Estimate estimate) {
   if (TUNE(VERBOSE, 0) > 0) {
     static int n = 0;
-    fprintf(stderr, "%d kf=%d dist=%d noise=%.2f rho=%.3f upm=%.3f(%.3f) v=%.3f w=%.3f tracks", n++, estimate.is_keyframe, has_distances_, window_.noise(), window_.typical_inverse_distance(), frame.units_per_m, window_.scale_sigma(), frame.velocity.head<3>().norm(), frame.velocity.tail<3>().norm());
-    for (auto& c : cameras_.all()) fprintf(stderr, " %zu%s(%zd b, %zd s)", c.tracks.size(), c.leading ? "*" : "", std::ranges::count_if(c.tracks, [](auto& t) { return t.landmark->borrowed; }), std::ranges::count_if(c.tracks, [](auto& t) { return t.stale_frames > 0; }));
+    fprintf(stderr, "%d kf=%d dist=%d noise=%.2f rho=%.3f upm=%.3f(%.3f) v=%.3f w=%.3f tracks", n++,
+            estimate.is_keyframe, has_distances_, window_.noise(), window_.typical_inverse_distance(),
+            frame.units_per_m, window_.scale_sigma(), frame.velocity.head<3>().norm(),
+            frame.velocity.tail<3>().norm());
+    for (auto& c : cameras_.all())
+      fprintf(stderr, " %zu%s(%zd b, %zd s)", c.tracks.size(), c.leading ? "*" : "",
+              std::ranges::count_if(c.tracks, [](auto& t) { return t.landmark->borrowed; }),
+              std::ranges::count_if(c.tracks, [](auto& t) { return t.stale_frames > 0; }));
     fprintf(stderr, "\n");
   }
   previous_ = frame;

@@ -39,7 +39,10 @@ double rig_size_m(const Rig& rig) {
 }
 
 Window::Window(const Rig& rig, Numbering& numbering)
-    : rig_(rig), numbering_(numbering), submap_{.piece = numbering.piece++}, typical_inverse_distance_(first_inverse_distance(rig)) {}
+    : rig_(rig),
+      numbering_(numbering),
+      submap_{.piece = numbering.piece++},
+      typical_inverse_distance_(first_inverse_distance(rig)) {}
 
 LiveKeyframe& Window::add(const Frame& frame) {
   LiveKeyframe& keyframe = keyframes_.emplace_back(LiveKeyframe{{frame, numbering_.keyframe++}});
@@ -49,7 +52,9 @@ LiveKeyframe& Window::add(const Frame& frame) {
 
 LiveLandmark& Window::add(const Landmark& landmark) {
   const PointPrior prior = distance_prior(landmark.point, landmark.inverse_distance_sigma);
-  return landmarks_.try_emplace(landmarks_.end(), landmark.id, LiveLandmark{landmark, prior, newest().id, newest().id})->second;
+  return landmarks_
+      .try_emplace(landmarks_.end(), landmark.id, LiveLandmark{landmark, prior, newest().id, newest().id})
+      ->second;
 }
 
 void Window::note_errors(double relative_size) {
@@ -83,19 +88,22 @@ void Window::set_linear_velocity(KeyframeId id, const Vec3& velocity) {
 void Window::solve_keyframes_after(KeyframeId id) {
   for (LiveKeyframe& keyframe : keyframes_) {
     if (keyframe.id <= id) continue;
-    if (const auto fit = solve_again(plain_keyframe(keyframe), rig_, lookup())) keyframe.odom_from_rig = fit->world_from_rig;
+    if (const auto fit = solve_again(plain_keyframe(keyframe), rig_, lookup()))
+      keyframe.odom_from_rig = fit->world_from_rig;
   }
 }
 
 void Window::follow_lenses() {
   for (LiveKeyframe& keyframe : keyframes_) {
     for (Sighting& sighting : keyframe.sightings) {
-      sighting.ray = ray_of(sighting.observation, rig_[keyframe.views[sighting.view].camera].lens).value_or(sighting.ray);
+      sighting.ray = ray_of(sighting.observation, rig_[keyframe.views[sighting.view].camera].lens)
+                         .value_or(sighting.ray);
     }
   }
   // The retired rays went through the old lenses. Of what they said, only the distances are kept.
   for (auto& [id, landmark] : landmarks_) {
-    landmark.prior = distance_prior(landmark.point, std::hypot(landmark.inverse_distance_sigma, 0.1 * landmark.point.inverse_distance));
+    landmark.prior = distance_prior(
+        landmark.point, std::hypot(landmark.inverse_distance_sigma, 0.1 * landmark.point.inverse_distance));
   }
   anchored_ = false;
 }
@@ -155,7 +163,9 @@ std::optional<Submap> Window::slide() {
   return submap_.keyframes.size() >= kSubmapSize ? take_submap() : std::nullopt;
 }
 
-bool Window::will_keep(const LiveLandmark& landmark) const { return landmark.last_seen + kWindowSize > newest().id + 1; }
+bool Window::will_keep(const LiveLandmark& landmark) const {
+  return landmark.last_seen + kWindowSize > newest().id + 1;
+}
 
 std::optional<Submap> Window::close() {
   while (!keyframes_.empty()) retire_oldest();
@@ -164,7 +174,8 @@ std::optional<Submap> Window::close() {
 
 Submap Window::recent(int keyframe_count) const {
   Submap submap{.piece = submap_.piece, .scale_source = submap_.scale_source};
-  for (auto i = std::max<std::ptrdiff_t>(0, std::ssize(keyframes_) - keyframe_count); i < std::ssize(keyframes_); ++i) {
+  for (auto i = std::max<std::ptrdiff_t>(0, std::ssize(keyframes_) - keyframe_count);
+       i < std::ssize(keyframes_); ++i) {
     submap.keyframes.push_back(plain_keyframe(keyframes_[i]));
   }
   complete(submap);

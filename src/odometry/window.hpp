@@ -12,7 +12,8 @@ namespace anyrig {
 constexpr int kMinTracks = 30;
 
 struct LiveLandmark : Landmark {
-  PointPrior prior = PointPrior::Zero();  // the first guess of its distance, and the rays of retired keyframes
+  PointPrior prior =
+      PointPrior::Zero();  // the first guess of its distance, and the rays of retired keyframes
   KeyframeId first_seen = 0;
   KeyframeId last_seen = 0;
   int sightings = 0;

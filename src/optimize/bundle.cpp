@@ -24,7 +24,8 @@ PointPrior ray_prior(const Ray& ray, const Viewpoint& viewpoint, const AnchoredP
   const CauchyLoss loss;
   const Residual residual = residual_of(ray, viewpoint, point);
   PointPrior prior = PointPrior::Zero();
-  for (const ErrorTerm& term : residual.bearing) prior += term_prior(term, loss.weight(residual.bearing_chi2()), point);
+  for (const ErrorTerm& term : residual.bearing)
+    prior += term_prior(term, loss.weight(residual.bearing_chi2()), point);
   if (ray.inverse_range_weight > 0) {
     prior += term_prior(residual.range, loss.weight(residual.range.value * residual.range.value), point);
   }
@@ -46,7 +47,8 @@ SE3 Bundle::world_from_rig_at(const View& view) const {
 }
 
 Viewpoint Bundle::viewpoint(const View& view) const {
-  const SE3 rig_from_cam = view.camera < 0 ? view.rig_from_cam : cameras[view.camera].adjusted_mount(view.rig_from_cam);
+  const SE3 rig_from_cam =
+      view.camera < 0 ? view.rig_from_cam : cameras[view.camera].adjusted_mount(view.rig_from_cam);
   return Viewpoint(Similarity{world_from_rig_at(view), units_per_m()} * rig_from_cam, units_per_m());
 }
 

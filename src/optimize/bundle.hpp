@@ -43,7 +43,7 @@ struct Bundle {
   struct Point {
     AnchoredPoint point;
     const PointPrior* prior = nullptr;
-    int host = -1;                      // a pose that carries the anchor along, for steps that move the map far
+    int host = -1;  // a pose that carries the anchor along, for steps that move the map far
     double inverse_distance_sigma = 0;  // a result, for known poses
   };
   struct Measurement {

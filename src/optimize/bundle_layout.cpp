@@ -5,7 +5,8 @@
 
 namespace anyrig {
 
-BundleLayout::BundleLayout(Bundle& bundle) : by_point_(bundle.measurements.size()), point_starts_(bundle.points.size() + 1) {
+BundleLayout::BundleLayout(Bundle& bundle)
+    : by_point_(bundle.measurements.size()), point_starts_(bundle.points.size() + 1) {
   for (const Bundle::Measurement& measurement : bundle.measurements) ++point_starts_[measurement.point + 1];
   std::partial_sum(point_starts_.begin(), point_starts_.end(), point_starts_.begin());
   std::vector<int> ends = point_starts_;

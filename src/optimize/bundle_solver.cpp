@@ -29,7 +29,11 @@ struct State {
 class Solver {
  public:
   Solver(Bundle& bundle, const CauchyLoss& loss)
-      : bundle_(bundle), loss_(loss), layout_(bundle), factor_(layout_.block_count(), layout_.links()), weights_(bundle.measurements.size()) {
+      : bundle_(bundle),
+        loss_(loss),
+        layout_(bundle),
+        factor_(layout_.block_count(), layout_.links()),
+        weights_(bundle.measurements.size()) {
     for (const Bundle::Camera& camera : bundle.cameras) lenses_.push_back(camera.adjusted_lens());
     linearise();
   }
@@ -80,7 +84,9 @@ class Solver {
       shared->sigma = shared->prior_sigma;
       for (int i = 0; i < 6 && factorised_; ++i) {
         const int row = 6 * block + i;
-        if (shared->prior_sigma[i] > 0) shared->sigma[i] = std::sqrt(factor_.solve(Eigen::VectorXd::Unit(system_.gradient.size(), row))[row]);
+        if (shared->prior_sigma[i] > 0)
+          shared->sigma[i] =
+              std::sqrt(factor_.solve(Eigen::VectorXd::Unit(system_.gradient.size(), row))[row]);
       }
     }
   }
@@ -112,7 +118,8 @@ class Solver {
     }
   }
 
-  // Takes each ray back to its pixel, and out again through the lens as it now is. False for an impossible lens.
+  // Takes each ray back to its pixel, and out again through the lens as it now is. False for an impossible
+  // lens.
   bool follow_lenses() {
     std::vector<Lens> lenses;
     try {
@@ -127,7 +134,9 @@ class Solver {
       if (camera < 0) return;
       const auto seen = PixelMeasurement::of(measurement.ray, lenses_[camera]);
       const auto bearing = seen ? lenses[camera].unproject(seen->pixel) : std::nullopt;
-      if (bearing) measurement.ray.whitening = (seen->whitening * lenses[camera].project_jacobian(*bearing)).cast<float>();
+      if (bearing)
+        measurement.ray.whitening =
+            (seen->whitening * lenses[camera].project_jacobian(*bearing)).cast<float>();
     });
     lenses_ = std::move(lenses);
     return true;
@@ -156,8 +165,14 @@ double adjust(Bundle& bundle, const BundleOptions& options) {
     const double before = solver.cost();
     const bool stepped = solver.step(damping);
     if (TUNE(VERBOSE, 0) > 0 && bundle.poses.size() > 20) {
-      fprintf(stderr, "BA %d %g -> %g damping %g poses %zu pts %zu meas %zu", count, before, solver.cost(), damping, bundle.poses.size(), bundle.points.size(), bundle.measurements.size());
-      for (auto& c : bundle.cameras) { fprintf(stderr, " |"); for (int i = 0; i < 6; ++i) fprintf(stderr, " %.4f", c.internal.change[i]); if (c.mount.is_free()) for (int i = 0; i < 6; ++i) fprintf(stderr, " %.4f", c.mount.change[i]); }
+      fprintf(stderr, "BA %d %g -> %g damping %g poses %zu pts %zu meas %zu", count, before, solver.cost(),
+              damping, bundle.poses.size(), bundle.points.size(), bundle.measurements.size());
+      for (auto& c : bundle.cameras) {
+        fprintf(stderr, " |");
+        for (int i = 0; i < 6; ++i) fprintf(stderr, " %.4f", c.internal.change[i]);
+        if (c.mount.is_free())
+          for (int i = 0; i < 6; ++i) fprintf(stderr, " %.4f", c.mount.change[i]);
+      }
       fprintf(stderr, "\n");
     }
     if (stepped && solver.cost() <= best.cost) {

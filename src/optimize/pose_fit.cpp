@@ -34,8 +34,8 @@ struct PoseSystem {
 };
 
 // Also brings the fit's errors and information up to date.
-ANYRIG_HOT PoseSystem linearise(std::span<const PoseConstraint> constraints, std::span<const SE3> rig_from_views, const CauchyLoss& loss,
-                     PoseFit& fit) {
+ANYRIG_HOT PoseSystem linearise(std::span<const PoseConstraint> constraints,
+                                std::span<const SE3> rig_from_views, const CauchyLoss& loss, PoseFit& fit) {
   std::vector<Viewpoint> viewpoints;
   viewpoints.reserve(rig_from_views.size());
   for (const SE3& rig_from_view : rig_from_views) viewpoints.emplace_back(fit.world_from_rig * rig_from_view);
@@ -52,13 +52,15 @@ ANYRIG_HOT PoseSystem linearise(std::span<const PoseConstraint> constraints, std
       jacobian.col(axis) = residual.bearing[axis].by_pose(point, fit.world_from_rig.translation());
     }
     const double weight = loss.weight(marginal.chi2);
-    const Mat2 information = weight * (Mat2::Identity() - marginal.variance * marginal.slope * marginal.slope.transpose());
+    const Mat2 information =
+        weight * (Mat2::Identity() - marginal.variance * marginal.slope * marginal.slope.transpose());
     system.hessian.noalias() += (jacobian * information).lazyProduct(jacobian.transpose());
     system.gradient.noalias() += jacobian * (weight * marginal.remainder);
   }
   system.hessian.diagonal() = system.hessian.diagonal().array() * (1 + 1e-7) + 1e-9;
   Mat6 world_from_own = Mat6::Zero();
-  world_from_own.topLeftCorner<3, 3>() = world_from_own.bottomRightCorner<3, 3>() = fit.world_from_rig.so3().matrix();
+  world_from_own.topLeftCorner<3, 3>() = world_from_own.bottomRightCorner<3, 3>() =
+      fit.world_from_rig.so3().matrix();
   fit.information = world_from_own.transpose() * system.hessian * world_from_own;
   return system;
 }
@@ -69,8 +71,8 @@ int PoseFit::count_within(double error) const {
   return static_cast<int>(std::ranges::count_if(errors, [&](float own) { return own < error; }));
 }
 
-PoseFit fit_pose(std::span<const PoseConstraint> constraints, std::span<const SE3> rig_from_views, const SE3& guess,
-                 double initial_error) {
+PoseFit fit_pose(std::span<const PoseConstraint> constraints, std::span<const SE3> rig_from_views,
+                 const SE3& guess, double initial_error) {
   constexpr int kMaxSteps = 20;
   PoseFit fit{guess};
   const CauchyLoss final_loss;
@@ -85,7 +87,8 @@ PoseFit fit_pose(std::span<const PoseConstraint> constraints, std::span<const SE
   }
 }
 
-Mat6 pose_information(std::span<const PoseConstraint> constraints, std::span<const SE3> rig_from_views, const SE3& world_from_rig) {
+Mat6 pose_information(std::span<const PoseConstraint> constraints, std::span<const SE3> rig_from_views,
+                      const SE3& world_from_rig) {
   PoseFit fit{world_from_rig};
   linearise(constraints, rig_from_views, {}, fit);
   return fit.information;
@@ -97,7 +100,8 @@ DistanceFit fit_distance(const Ray& ray, const Viewpoint& viewpoint, AnchoredPoi
   // The error is nearly linear in the inverse distance, so one more pass at the answer is enough.
   for (int pass = 0; pass < 2; ++pass) {
     Residual residual = residual_of(ray, viewpoint, point);
-    for (ErrorTerm& term : residual.bearing) term.value += term.by_inverse_distance * (prior - point.inverse_distance);
+    for (ErrorTerm& term : residual.bearing)
+      term.value += term.by_inverse_distance * (prior - point.inverse_distance);
     const Marginal marginal(residual, sigma);
     point.inverse_distance = prior + marginal.step;
     fit = {point.inverse_distance, std::sqrt(marginal.variance), std::sqrt(marginal.chi2)};

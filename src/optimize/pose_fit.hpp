@@ -23,13 +23,14 @@ struct PoseFit {
   int count_within(double error) const;
 };
 
-// Robust Gauss-Newton on one pose. The loss narrows from `initial_error`, the error in standard deviations that
-// good constraints may have at `guess`.
-PoseFit fit_pose(std::span<const PoseConstraint> constraints, std::span<const SE3> rig_from_views, const SE3& guess,
-                 double initial_error);
+// Robust Gauss-Newton on one pose. The loss narrows from `initial_error`, the error in standard deviations
+// that good constraints may have at `guess`.
+PoseFit fit_pose(std::span<const PoseConstraint> constraints, std::span<const SE3> rig_from_views,
+                 const SE3& guess, double initial_error);
 
 // The information of a pose that is known to fit.
-Mat6 pose_information(std::span<const PoseConstraint> constraints, std::span<const SE3> rig_from_views, const SE3& world_from_rig);
+Mat6 pose_information(std::span<const PoseConstraint> constraints, std::span<const SE3> rig_from_views,
+                      const SE3& world_from_rig);
 
 struct DistanceFit {
   double inverse_distance = 0;

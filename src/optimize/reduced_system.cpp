@@ -56,7 +56,8 @@ class Eliminator {
     double likelihood = 1;  // the product of the weights, which saves a logarithm for each
     for (const int i : scene_.layout.measurements_of(index)) {
       Bundle::Measurement& measurement = scene_.bundle.measurements[i];
-      const Residual residual = residual_of(measurement.ray, scene_.viewpoints[measurement.view], point.point);
+      const Residual residual =
+          residual_of(measurement.ray, scene_.viewpoints[measurement.view], point.point);
       const double chi2 = residual.bearing_chi2();
       if (likelihood < 1e-200) own.cost += loss.cost_of(std::exchange(likelihood, 1));
       measurement.error = static_cast<float>(std::sqrt(chi2));
@@ -78,14 +79,16 @@ class Eliminator {
       system_.gradient.segment<6>(6 * row.block).noalias() -= gain * own.gradient;
       for (const Coupling& column : couplings_) {
         if (column.block > row.block) continue;
-        system_.blocks[scene_.layout.slot(row.block, column.block)].noalias() -= gain.lazyProduct(column.matrix.transpose());
+        system_.blocks[scene_.layout.slot(row.block, column.block)].noalias() -=
+            gain.lazyProduct(column.matrix.transpose());
       }
     }
   }
 
  private:
   template <int kTerms>
-  void add_terms(const std::array<ErrorTerm, kTerms>& terms, double weight, const Bundle::Measurement& measurement, PointSystem& own) {
+  void add_terms(const std::array<ErrorTerm, kTerms>& terms, double weight,
+                 const Bundle::Measurement& measurement, PointSystem& own) {
     using Jacobian = Eigen::Matrix<double, 6, kTerms>;
     const Bundle& bundle = scene_.bundle;
     const Bundle::View& view = bundle.views[measurement.view];
@@ -95,7 +98,8 @@ class Eliminator {
     for (int i = 0; i < kTerms; ++i) {
       errors[i] = terms[i].value;
       by_point.row(i) = own.add(terms[i], weight);
-      by_pose.col(i) = terms[i].by_pose(bundle.points[measurement.point].point, bundle.poses[view.pose].world_from_rig.translation());
+      by_pose.col(i) = terms[i].by_pose(bundle.points[measurement.point].point,
+                                        bundle.poses[view.pose].world_from_rig.translation());
     }
 
     std::array<std::pair<int, Jacobian>, 4> added;
@@ -106,7 +110,8 @@ class Eliminator {
       system_.gradient.segment<6>(6 * block).noalias() += weighted * errors;
       added[count++] = {block, jacobian};
       for (const auto& [other, by_other] : std::span(added).first(count)) {
-        system_.blocks[scene_.layout.slot(block, other)].noalias() += weighted.lazyProduct(by_other.transpose());
+        system_.blocks[scene_.layout.slot(block, other)].noalias() +=
+            weighted.lazyProduct(by_other.transpose());
       }
     };
     const BundleLayout::ViewBlocks& blocks = scene_.layout.blocks_of(measurement.view);
@@ -116,7 +121,8 @@ class Eliminator {
     const ViewMotions& motions = scene_.motions[measurement.view];
     if (blocks.unit >= 0) {
       Jacobian by_unit = Jacobian::Zero();
-      for (int i = 0; i < kTerms; ++i) by_unit(0, i) = terms[i].by_units_per_m + motions.by_unit.dot(by_pose.col(i));
+      for (int i = 0; i < kTerms; ++i)
+        by_unit(0, i) = terms[i].by_units_per_m + motions.by_unit.dot(by_pose.col(i));
       add_block(blocks.unit, by_unit);
     }
     if (blocks.internal >= 0) {
@@ -126,7 +132,8 @@ class Eliminator {
       add_block(blocks.internal, free_mask(bundle.cameras[view.camera].internal).asDiagonal() * by_internal);
     }
     if (blocks.mount >= 0) {
-      add_block(blocks.mount, free_mask(bundle.cameras[view.camera].mount).asDiagonal() * (motions.by_mount.transpose() * by_pose));
+      add_block(blocks.mount, free_mask(bundle.cameras[view.camera].mount).asDiagonal() *
+                                  (motions.by_mount.transpose() * by_pose));
     }
   }
 
@@ -136,10 +143,12 @@ class Eliminator {
   Eigen::Matrix<double, 2, 5> by_lens(const Bundle::Measurement& measurement) const {
     const Lens& lens = scene_.lenses[scene_.bundle.views[measurement.view].camera];
     const Viewpoint& viewpoint = scene_.viewpoints[measurement.view];
-    const Vec3 sight = viewpoint.cam_from_world * scene_.bundle.points[measurement.point].point.seen_from(viewpoint.centre);
+    const Vec3 sight =
+        viewpoint.cam_from_world * scene_.bundle.points[measurement.point].point.seen_from(viewpoint.centre);
     const auto seen = PixelMeasurement::of(measurement.ray, lens);
     const auto predicted = lens.project(sight);
-    if (!seen || !predicted || !lens.contains(*predicted, -0.1 * lens.width())) return Eigen::Matrix<double, 2, 5>::Zero();
+    if (!seen || !predicted || !lens.contains(*predicted, -0.1 * lens.width()))
+      return Eigen::Matrix<double, 2, 5>::Zero();
     return seen->whitening * pixel_by_lens_step(lens, sight, *predicted);
   }
 
@@ -154,14 +163,16 @@ class Eliminator {
 };
 
 void add_prior(int block, const SharedBlock& shared, ReducedSystem& system) {
-  const Vec6 information = (shared.prior_sigma.array() > 0).select(shared.prior_sigma.array().square().inverse(), 1);
+  const Vec6 information =
+      (shared.prior_sigma.array() > 0).select(shared.prior_sigma.array().square().inverse(), 1);
   system.blocks[block].diagonal() += information;
   system.gradient.segment<6>(6 * block) += information.cwiseProduct(shared.change);
   system.cost += information.dot(shared.change.cwiseAbs2());
 }
 
 // The error is the second pose's offset from where the link puts it, in that place's axes.
-void add_link(const Bundle::Link& link, const Bundle& bundle, const BundleLayout& layout, ReducedSystem& system) {
+void add_link(const Bundle::Link& link, const Bundle& bundle, const BundleLayout& layout,
+              ReducedSystem& system) {
   const SE3& first = bundle.poses[link.first].world_from_rig;
   const SE3& second = bundle.poses[link.second].world_from_rig;
   const SE3 expected = first * link.first_from_second;
@@ -194,7 +205,8 @@ std::optional<PixelMeasurement> PixelMeasurement::of(const Ray& ray, const Lens&
   const auto pixel = lens.project(bearing);
   if (!pixel) return std::nullopt;
   const Mat23 jacobian = lens.project_jacobian(bearing);
-  return PixelMeasurement{*pixel, ray.whitening.cast<double>() * jacobian.transpose() * (jacobian * jacobian.transpose()).inverse()};
+  return PixelMeasurement{*pixel, ray.whitening.cast<double>() * jacobian.transpose() *
+                                      (jacobian * jacobian.transpose()).inverse()};
 }
 
 std::vector<Viewpoint> viewpoints_of(const Bundle& bundle) {
@@ -204,8 +216,8 @@ std::vector<Viewpoint> viewpoints_of(const Bundle& bundle) {
   return viewpoints;
 }
 
-ReducedSystem reduce(Bundle& bundle, const BundleLayout& layout, std::span<const Lens> lenses, const CauchyLoss& loss,
-                     std::vector<RobustWeights>& weights) {
+ReducedSystem reduce(Bundle& bundle, const BundleLayout& layout, std::span<const Lens> lenses,
+                     const CauchyLoss& loss, std::vector<RobustWeights>& weights) {
   // A fixed number of parts, summed in order, gives the same bits on any number of threads.
   constexpr int kParts = 4;
   constexpr int kRun = 64;
@@ -221,7 +233,8 @@ ReducedSystem reduce(Bundle& bundle, const BundleLayout& layout, std::span<const
     system.gradient.setZero(6 * layout.block_count());
     Eliminator eliminator(scene, system);
     for (int start = part * kRun; start < point_count; start += kParts * kRun) {
-      for (int i = start; i < std::min(start + kRun, point_count); ++i) eliminator.add_point(i, loss, weights);
+      for (int i = start; i < std::min(start + kRun, point_count); ++i)
+        eliminator.add_point(i, loss, weights);
     }
   });
   ReducedSystem sum = std::move(parts[0]);

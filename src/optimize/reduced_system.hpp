@@ -25,7 +25,8 @@ class BundleLayout {
   explicit BundleLayout(Bundle& bundle);
 
   std::span<const int> measurements_of(int point) const {
-    return std::span(by_point_).subspan(point_starts_[point], point_starts_[point + 1] - point_starts_[point]);
+    return std::span(by_point_).subspan(point_starts_[point],
+                                        point_starts_[point + 1] - point_starts_[point]);
   }
 
   int pose_block(int pose) const { return pose_blocks_[pose]; }
@@ -36,7 +37,9 @@ class BundleLayout {
   const std::vector<std::pair<int, int>>& links() const { return links_; }
 
   // Where block (row, column), with row >= column, is stored.
-  int slot(int row, int column) const { return row == column ? row : slots_[row][column - first_columns_[row]]; }
+  int slot(int row, int column) const {
+    return row == column ? row : slots_[row][column - first_columns_[row]];
+  }
 
  private:
   void number_blocks(Bundle& bundle);
@@ -71,10 +74,12 @@ struct PointSystem {
     tangents.col(1) = direction.cross(tangents.col(0));
     if (point.prior == nullptr) return;
     const PointPrior& prior = *point.prior;
-    const Eigen::Vector4d homogeneous(direction.x(), direction.y(), direction.z(), point.point.inverse_distance);
+    const Eigen::Vector4d homogeneous(direction.x(), direction.y(), direction.z(),
+                                      point.point.inverse_distance);
     const Eigen::Vector4d pull = prior * homogeneous;
     const Eigen::Matrix<double, 4, 2> turned = prior.leftCols<3>() * tangents;
-    hessian << tangents.transpose() * turned.topRows<3>(), turned.row(3).transpose(), turned.row(3), prior(3, 3);
+    hessian << tangents.transpose() * turned.topRows<3>(), turned.row(3).transpose(), turned.row(3),
+        prior(3, 3);
     gradient << tangents.transpose() * pull.head<3>(), pull[3];
     cost = homogeneous.dot(pull);
   }
@@ -110,8 +115,8 @@ struct RobustWeights {
 };
 
 // Linearises the bundle, and notes each measurement's error and weights and each point's sigma.
-ReducedSystem reduce(Bundle& bundle, const BundleLayout& layout, std::span<const Lens> lenses, const CauchyLoss& loss,
-                     std::vector<RobustWeights>& weights);
+ReducedSystem reduce(Bundle& bundle, const BundleLayout& layout, std::span<const Lens> lenses,
+                     const CauchyLoss& loss, std::vector<RobustWeights>& weights);
 
 std::vector<Viewpoint> viewpoints_of(const Bundle& bundle);
 

@@ -34,9 +34,9 @@ struct Viewpoint {
 // One error in standard deviations, with its derivatives.
 struct ErrorTerm {
   double value = 0;
-  Vec3 by_sight;                // by point.seen_from(centre)
-  double by_inverse_distance;   // in total
-  double by_units_per_m = 0;    // with the camera's centre held
+  Vec3 by_sight;               // by point.seen_from(centre)
+  double by_inverse_distance;  // in total
+  double by_units_per_m = 0;   // with the camera's centre held
 
   // For a step (t, r) that moves the rig's origin by t and turns the rig about it by r, both in world axes.
   Vec6 by_pose(const AnchoredPoint& point, const Vec3& rig_origin) const {
@@ -54,7 +54,9 @@ struct Residual {
   std::array<ErrorTerm, 2> bearing;
   ErrorTerm range;
 
-  double bearing_chi2() const { return bearing[0].value * bearing[0].value + bearing[1].value * bearing[1].value; }
+  double bearing_chi2() const {
+    return bearing[0].value * bearing[0].value + bearing[1].value * bearing[1].value;
+  }
 };
 
 constexpr double kBehindCameraError = 1e4;
@@ -64,8 +66,9 @@ inline Residual residual_of(const Ray& ray, const Viewpoint& viewpoint, const An
   const Vec3 sight = point.direction + point.inverse_distance * to_anchor;
   const double inverse_length = 1 / sight.norm();
   const Vec3 unit = sight * inverse_length;
-  const std::array<Vec3, 2> axes{viewpoint.cam_from_world.transpose() * ray.whitening.row(0).cast<double>().transpose(),
-                                 viewpoint.cam_from_world.transpose() * ray.whitening.row(1).cast<double>().transpose()};
+  const std::array<Vec3, 2> axes{
+      viewpoint.cam_from_world.transpose() * ray.whitening.row(0).cast<double>().transpose(),
+      viewpoint.cam_from_world.transpose() * ray.whitening.row(1).cast<double>().transpose()};
   const bool in_front = axes[0].cross(axes[1]).dot(unit) > 0;
 
   Residual residual;

@@ -19,7 +19,8 @@ ScaleSource scale_source_of(const Atlas& atlas, int group) {
   for (const Node& node : map.nodes) {
     if (node.group != group) continue;
     if (node.keyframe.scale_sigma == 0) return node.scale_source;
-    if (atlas.solution().scale_sigma.value_or(node.keyframe.scale_sigma) < kMaxScaleSigma) source = node.scale_source;
+    if (atlas.solution().scale_sigma.value_or(node.keyframe.scale_sigma) < kMaxScaleSigma)
+      source = node.scale_source;
   }
   return source;
 }
@@ -39,10 +40,13 @@ std::vector<ColouredPoint> cloud_of(const Map& map, int group) {
 
 Results results_of(const Atlas& atlas, const Store& store) {
   std::map<int, Trajectory> by_group;
-  store.read([&](const Record& record) {
-    if (const auto* const submap = std::get_if<Submap>(&record)) atlas.add_poses(*submap, by_group);
-  }, /*last_run_only=*/true);
-  std::vector<std::pair<int, Trajectory>> groups(std::move_iterator(by_group.begin()), std::move_iterator(by_group.end()));
+  store.read(
+      [&](const Record& record) {
+        if (const auto* const submap = std::get_if<Submap>(&record)) atlas.add_poses(*submap, by_group);
+      },
+      /*last_run_only=*/true);
+  std::vector<std::pair<int, Trajectory>> groups(std::move_iterator(by_group.begin()),
+                                                 std::move_iterator(by_group.end()));
   std::ranges::stable_sort(groups, std::greater{}, [](const auto& group) { return group.second.size(); });
 
   const Map& map = atlas.map();
@@ -69,7 +73,8 @@ Results load_results(const std::filesystem::path& map_path) {
     atlas.apply(record);
     concluded = std::holds_alternative<Solution>(record);
   });
-  if (atlas.map().nodes.empty()) throw Error(map_path.string() + " holds no keyframes: its run ended before it had tracked anything");
+  if (atlas.map().nodes.empty())
+    throw Error(map_path.string() + " holds no keyframes: its run ended before it had tracked anything");
   if (!concluded) atlas.apply(atlas.conclude(/*refine=*/true));
   return results_of(atlas, store);
 }

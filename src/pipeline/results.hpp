@@ -26,7 +26,9 @@ struct StageTimes {
 class StageTimer {
  public:
   explicit StageTimer(double& total_s) : total_s_(total_s) {}
-  ~StageTimer() { total_s_ += std::chrono::duration<double>(std::chrono::steady_clock::now() - began_).count(); }
+  ~StageTimer() {
+    total_s_ += std::chrono::duration<double>(std::chrono::steady_clock::now() - began_).count();
+  }
   StageTimer(const StageTimer&) = delete;
   StageTimer& operator=(const StageTimer&) = delete;
 
@@ -38,10 +40,10 @@ class StageTimer {
 // What the newest run of a map came to.
 struct Results {
   Rig rig;
-  std::vector<Trajectory> pieces;     // each in a world of its own, the largest first
-  std::vector<ColouredPoint> cloud;   // of the first piece's world
+  std::vector<Trajectory> pieces;                         // each in a world of its own, the largest first
+  std::vector<ColouredPoint> cloud;                       // of the first piece's world
   ScaleSource scale_source = ScaleSource::kUnobservable;  // of the first piece
-  bool in_earlier_map = false;        // the first piece has that map's frame
+  bool in_earlier_map = false;                            // the first piece has that map's frame
   int keyframes = 0;
   int landmarks = 0;
   int loops = 0;
@@ -53,7 +55,8 @@ struct Results {
 // For an atlas that has been given all of the store's records, the last of them a solution.
 Results results_of(const Atlas& atlas, const Store& store);
 
-// The results of a stored map. If its run was cut short, they are what that run would have made of the part stored.
+// The results of a stored map. If its run was cut short, they are what that run would have made of the part
+// stored.
 Results load_results(const std::filesystem::path& map_path);
 
 // A run's folder stands for its map.db.

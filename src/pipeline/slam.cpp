@@ -12,7 +12,10 @@ constexpr int kRecentKeyframes = 3;
 }  // namespace
 
 Slam::Slam(const Rig& rig, const std::filesystem::path& map_path, const SlamOptions& options)
-    : options_(options), store_(Store::create(map_path)), atlas_(options.atlas), odometry_(rig, open_map(rig)) {}
+    : options_(options),
+      store_(Store::create(map_path)),
+      atlas_(options.atlas),
+      odometry_(rig, open_map(rig)) {}
 
 Slam::~Slam() {
   try {
@@ -22,7 +25,8 @@ Slam::~Slam() {
 }
 
 OdometryOptions Slam::open_map(const Rig& rig) {
-  OdometryOptions odometry{.track_mounts = options_.trust != CalibrationTrust::kFixed, .describe_keyframes = !options_.odometry_only};
+  OdometryOptions odometry{.track_mounts = options_.trust != CalibrationTrust::kFixed,
+                           .describe_keyframes = !options_.odometry_only};
   Numbering& next = odometry.numbering;
   if (options_.earlier_map) {
     Store::open(*options_.earlier_map).read([&](const Record& record) {
@@ -31,7 +35,8 @@ OdometryOptions Slam::open_map(const Rig& rig) {
       if (submap == nullptr) return;
       next.piece = submap->piece + 1;
       for (const Keyframe& keyframe : submap->keyframes) next.keyframe = keyframe.id + 1;
-      if (!submap->landmarks.empty()) next.landmark = std::max(next.landmark, submap->landmarks.back().id + 1);
+      if (!submap->landmarks.empty())
+        next.landmark = std::max(next.landmark, submap->landmarks.back().id + 1);
     });
   }
   keep(RunStart{rig, options_.trust});
@@ -80,19 +85,21 @@ void Slam::keep(const Record& record) {
 void Slam::start_mapping() {
   const auto submaps = std::make_shared<std::vector<Submap>>(odometry_.take_submaps());
   mapping_ = true;
-  background_.run([this, submaps, recent = odometry_.recent_keyframes(options_.odometry_only ? 0 : kRecentKeyframes)] {
-    const std::unique_ptr<std::atomic<bool>, void (*)(std::atomic<bool>*)> done(&mapping_, [](auto* flag) { *flag = false; });
-    const StageTimer timer(times_.mapping_s);
-    for (Submap& submap : *submaps) keep(std::move(submap));
-    pending_ = {recent.piece};
-    if (!recent.keyframes.empty()) {
-      for (const Record& record : atlas_.locate(recent)) store_.append(record);
-      pending_.landmarks = atlas_.landmarks_near(recent);
-      pending_.lenses = atlas_.better_lenses();
-    }
-    pending_.correction = atlas_.correction(recent.piece);
-    has_pending_ = true;
-  });
+  background_.run(
+      [this, submaps, recent = odometry_.recent_keyframes(options_.odometry_only ? 0 : kRecentKeyframes)] {
+        const std::unique_ptr<std::atomic<bool>, void (*)(std::atomic<bool>*)> done(
+            &mapping_, [](auto* flag) { *flag = false; });
+        const StageTimer timer(times_.mapping_s);
+        for (Submap& submap : *submaps) keep(std::move(submap));
+        pending_ = {recent.piece};
+        if (!recent.keyframes.empty()) {
+          for (const Record& record : atlas_.locate(recent)) store_.append(record);
+          pending_.landmarks = atlas_.landmarks_near(recent);
+          pending_.lenses = atlas_.better_lenses();
+        }
+        pending_.correction = atlas_.correction(recent.piece);
+        has_pending_ = true;
+      });
 }
 
 void Slam::collect_feedback() {

@@ -10,7 +10,8 @@ namespace anyrig {
 namespace {
 
 std::string_view name_of(RejectionReason reason) {
-  constexpr std::array kNames{"few_matches", "no_common_pose", "few_landmarks_agree", "scales_disagree", "too_far_for_drift"};
+  constexpr std::array kNames{"few_matches", "no_common_pose", "few_landmarks_agree", "scales_disagree",
+                              "too_far_for_drift"};
   return kNames.at(static_cast<std::size_t>(reason));
 }
 
@@ -26,18 +27,24 @@ std::vector<std::string> warnings_of(const Results& results, const RunFacts& fac
   if (facts.interrupted) warnings.emplace_back("interrupted: the results cover only the frames read so far");
   std::ptrdiff_t unposed = facts.frames;
   for (const Trajectory& piece : results.pieces) unposed -= std::ssize(piece);
-  if (unposed > 0) warnings.push_back("tracking was lost on " + std::to_string(unposed) + " of " + std::to_string(facts.frames) + " frames, which have no pose");
+  if (unposed > 0)
+    warnings.push_back("tracking was lost on " + std::to_string(unposed) + " of " +
+                       std::to_string(facts.frames) + " frames, which have no pose");
   if (results.pieces.empty()) return warnings;
   if (results.pieces.size() > 1) {
     warnings.push_back("lost tracking left " + std::to_string(results.pieces.size()) +
-                       " pieces that share no place: trajectory.tum is the largest, and those in pieces/ each have a frame and a unit of their own");
+                       " pieces that share no place: trajectory.tum is the largest, and those in pieces/ "
+                       "each have a frame and a unit of their own");
   }
   if (facts.has_earlier_map && !results.in_earlier_map) {
-    warnings.emplace_back("no place of the earlier map was recognised, so trajectory.tum is not in its frame");
+    warnings.emplace_back(
+        "no place of the earlier map was recognised, so trajectory.tum is not in its frame");
   }
   if (results.scale_source == ScaleSource::kUnobservable) {
-    warnings.emplace_back(results.rig.size() == 1 ? "one camera cannot see scale: lengths are in an arbitrary unit, not metres"
-                                                  : "the cameras see nothing together and the rig turned too little to show its size: lengths are not reliable metres");
+    warnings.emplace_back(results.rig.size() == 1
+                              ? "one camera cannot see scale: lengths are in an arbitrary unit, not metres"
+                              : "the cameras see nothing together and the rig turned too little to show its "
+                                "size: lengths are not reliable metres");
   }
   return warnings;
 }
@@ -48,21 +55,29 @@ void write_summary(const std::filesystem::path& path, const Results& results, co
   for (const Trajectory& piece : results.pieces) pieces.push_back(piece.size());
   Json rejected = Json::object();
   for (const auto& [reason, count] : results.rejected_loops) rejected[name_of(reason)] = count;
-  const Json summary{
-      {"frames", facts.frames},
-      {"posed", results.pieces.empty() ? 0 : results.pieces.front().size()},
-      {"pieces", pieces},
-      {"keyframes", results.keyframes},
-      {"landmarks", results.landmarks},
-      {"loops", results.loops},
-      {"withdrawn_loops", results.withdrawn_loops},
-      {"rejected_loops", rejected},
-      {"scale", name_of(results.scale_source)},
-      {"in_earlier_map", results.in_earlier_map},
-      {"clock_offsets_s", std::vector<double>(results.rig.size())},
-      {"time_s", {{"odometry", results.times.odometry_s}, {"mapping", results.times.mapping_s}, {"refinement", results.times.refinement_s}, {"wall", facts.wall_s}}},
-      {"settings", {{"layout", facts.layout}, {"cameras", results.rig.size()}, {"odometry", "sparse"}, {"odometry_only", facts.odometry_only}, {"threads", facts.threads}}},
-      {"warnings", warnings_of(results, facts)}};
+  const Json summary{{"frames", facts.frames},
+                     {"posed", results.pieces.empty() ? 0 : results.pieces.front().size()},
+                     {"pieces", pieces},
+                     {"keyframes", results.keyframes},
+                     {"landmarks", results.landmarks},
+                     {"loops", results.loops},
+                     {"withdrawn_loops", results.withdrawn_loops},
+                     {"rejected_loops", rejected},
+                     {"scale", name_of(results.scale_source)},
+                     {"in_earlier_map", results.in_earlier_map},
+                     {"clock_offsets_s", std::vector<double>(results.rig.size())},
+                     {"time_s",
+                      {{"odometry", results.times.odometry_s},
+                       {"mapping", results.times.mapping_s},
+                       {"refinement", results.times.refinement_s},
+                       {"wall", facts.wall_s}}},
+                     {"settings",
+                      {{"layout", facts.layout},
+                       {"cameras", results.rig.size()},
+                       {"odometry", "sparse"},
+                       {"odometry_only", facts.odometry_only},
+                       {"threads", facts.threads}}},
+                     {"warnings", warnings_of(results, facts)}};
   write_file(path, summary.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
 }
 
