@@ -3,7 +3,6 @@
 #include <tbb/parallel_for.h>
 
 #include "geometry/error.hpp"
-#include "geometry/tune.hpp"
 #include "optimize/hot.hpp"
 #include "optimize/reduced_system.hpp"
 
@@ -156,7 +155,7 @@ class Solver {
 
 double adjust(Bundle& bundle, const BundleOptions& options) {
   // A long step along a soft mode of a large map bends it a little everywhere, which the next steps mend.
-  const int kPatience = TUNE(PATIENCE, 2);
+  constexpr int kPatience = 2;
   Solver solver(bundle, options.loss);
   State best = solver.state();
   double damping = 1e-11;
@@ -164,17 +163,6 @@ double adjust(Bundle& bundle, const BundleOptions& options) {
   for (int count = 0; count < options.max_steps; ++count) {
     const double before = solver.cost();
     const bool stepped = solver.step(damping);
-    if (TUNE(VERBOSE, 0) > 0 && bundle.poses.size() > 20) {
-      fprintf(stderr, "BA %d %g -> %g damping %g poses %zu pts %zu meas %zu", count, before, solver.cost(),
-              damping, bundle.poses.size(), bundle.points.size(), bundle.measurements.size());
-      for (auto& c : bundle.cameras) {
-        fprintf(stderr, " |");
-        for (int i = 0; i < 6; ++i) fprintf(stderr, " %.4f", c.internal.change[i]);
-        if (c.mount.is_free())
-          for (int i = 0; i < 6; ++i) fprintf(stderr, " %.4f", c.mount.change[i]);
-      }
-      fprintf(stderr, "\n");
-    }
     if (stepped && solver.cost() <= best.cost) {
       const bool settled = before - solver.cost() <= options.min_gain * before;
       best = solver.state();

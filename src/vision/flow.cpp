@@ -5,8 +5,6 @@
 
 #include <Eigen/LU>
 
-#include "geometry/tune.hpp"
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "vision/flow.cpp"
 #include <hwy/foreach_target.h>
@@ -131,14 +129,15 @@ class Template {
 
 bool descend(const Pyramid& from, const Vec2f& pixel, const Pyramid& to, Placement& guess, int coarsest,
              int finest) {
+  constexpr float kMinCorrelation = 0.6F;
   const Mat2f source_from_target = guess.warp.inverse();
   bool matched = false;
   for (int level = coarsest; level >= finest; --level) {
     const float scale = scale_of(level);
     Vec2f middle = guess.pixel / scale;
     // A level that does not match, as at a depth edge, leaves the guess to the next one.
-    matched = Template(from[level], pixel / scale, source_from_target).settle(to[level], middle) >
-              TUNEF(FLOWNCC, 0.6);
+    matched =
+        Template(from[level], pixel / scale, source_from_target).settle(to[level], middle) > kMinCorrelation;
     if (matched) guess.pixel = middle * scale;
   }
   return matched;
@@ -195,6 +194,8 @@ float search_spacing_px(const Mat2f& warp, const Pyramid& pyramid) {
 
 std::optional<Vec2f> search_patch(const Patch& patch, const Mat2f& warp, const Pyramid& pyramid,
                                   std::span<const Vec2f> candidates) {
+  constexpr float kMinCorrelation = 0.6F;
+  constexpr float kMaxMismatchRatio = 0.7F;  // of the best place to its rival
   if (candidates.empty()) return std::nullopt;
   const int level = search_level(warp, pyramid);
   const float scale = scale_of(level);
@@ -208,8 +209,8 @@ std::optional<Vec2f> search_patch(const Patch& patch, const Mat2f& warp, const P
     if ((candidates[i] - candidates[best]).squaredNorm() > 9 * scale * scale)
       rival = std::max(rival, correlations[i]);
   }
-  const bool distinct = 1 - correlations[best] < TUNEF(RATIO, 0.7) * (1 - rival);
-  if (correlations[best] < 0.6F || !distinct) return std::nullopt;
+  const bool distinct = 1 - correlations[best] < kMaxMismatchRatio * (1 - rival);
+  if (correlations[best] < kMinCorrelation || !distinct) return std::nullopt;
   return candidates[best];
 }
 

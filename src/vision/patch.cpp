@@ -6,8 +6,6 @@
 
 #include <Eigen/LU>
 
-#include "geometry/tune.hpp"
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "vision/patch.cpp"
 #include <hwy/foreach_target.h>
@@ -27,20 +25,25 @@ using Mat6f = Eigen::Matrix<float, 6, 6>;
 
 constexpr PatchGrid kGrid;
 constexpr int kMaxSteps = 10;
+constexpr float kWarpStiffness = 0.5F;  // of the pull towards the guess, relative to the patch's gradients
+constexpr float kStepShare = 0.9F;      // central differences understate sharp edges, so full steps overshoot
+constexpr float kSettledStep = 5e-3F;   // in pixels squared
 
 // A round bell, so that a depth edge near the rim counts for little.
-Values bell_weights() {
+constexpr Values bell_weights() {
+  constexpr float kBellRadiusSquared = 100;
   Values weights{};
   float sum = 0;
   for (std::size_t i = 0; i < weights.size(); ++i) {
-    const float fall = 1 - (kGrid.x[i] * kGrid.x[i] + kGrid.y[i] * kGrid.y[i]) / TUNEF(BELL, 100);
+    const float fall = 1 - (kGrid.x[i] * kGrid.x[i] + kGrid.y[i] * kGrid.y[i]) / kBellRadiusSquared;
     weights[i] = kGrid.x[i] * kGrid.x[i] < 49 && fall > 0 ? fall * fall : 0;
     sum += weights[i];
   }
   for (float& weight : weights) weight /= sum;
   return weights;
 }
-const Values kWeights = bell_weights();
+// A static initialiser here would run this target's instructions on CPUs that lack them.
+alignas(64) constexpr Values kWeights = bell_weights();
 
 // What a step needs of the patch. Parameters: the shift (2), then the change of the warp row by row (4).
 struct Linearisation {
@@ -111,7 +114,7 @@ Mat6f invert(const Mat6f& matrix) {
 bool refine(const Patch& patch, const Plane& plane, Alignment& alignment) {
   Linearisation model;
   linearise(patch, model);
-  const float stiffness = TUNEF(STIFF, 0.5) * (model.hessian(0, 0) + model.hessian(1, 1)) + 1e-3F;
+  const float stiffness = kWarpStiffness * (model.hessian(0, 0) + model.hessian(1, 1)) + 1e-3F;
   model.hessian.diagonal().tail<4>().array() += stiffness;
   const Mat6f inverse_hessian = invert(model.hessian);
 
@@ -137,14 +140,14 @@ bool refine(const Patch& patch, const Plane& plane, Alignment& alignment) {
     gradient = (gradient - shared * model.slope_by_value) / contrast;
     const Mat2f strain = guess_inverse * warp - Mat2f::Identity();
     gradient.tail<4>() += stiffness * Eigen::Vector4f(strain(0, 0), strain(0, 1), strain(1, 0), strain(1, 1));
-    const Vec6f step = TUNEF(STEP, 0.9) * inverse_hessian * gradient;
+    const Vec6f step = kStepShare * inverse_hessian * gradient;
     if (!(step.head<2>().squaredNorm() < 9 && step.tail<4>().squaredNorm() < 0.25F)) return false;
 
     Mat2f change;
     change << 1 + step[2], step[3], step[4], 1 + step[5];
     warp = (warp * change.inverse()).eval();
     pixel -= warp * step.head<2>();
-    if (step.head<2>().squaredNorm() + 4 * step.tail<4>().squaredNorm() < TUNEF(EPS, 5e-3)) break;
+    if (step.head<2>().squaredNorm() + 4 * step.tail<4>().squaredNorm() < kSettledStep) break;
   }
   constexpr float kIndependentPixels = 30;
   const float unexplained =
