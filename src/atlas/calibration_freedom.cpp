@@ -2,9 +2,14 @@
 
 #include <algorithm>
 
-#include "geometry/tune.hpp"
-
 namespace anyrig {
+namespace {
+
+// How far a given calibration may be off.
+constexpr double kGivenRadialSigma = 0.05;
+constexpr double kGivenTurnSigmaRad = 0.01;
+
+}  // namespace
 
 std::vector<Bundle::Camera> free_calibration(const Map& map) {
   const RunStart& run = map.runs.back();
@@ -24,12 +29,10 @@ std::vector<Bundle::Camera> free_calibration(const Map& map) {
   for (std::size_t i = 0; i < cameras.size(); ++i) {
     // Distortion that a calibration missed makes the unit drift, unless stereo or depth holds it. There,
     // freeing the lenses would trade against the baseline.
-    if (!metric)
-      cameras[i].internal.prior_sigma << TUNE(SF, 0), TUNE(SC, 0), TUNE(SC, 0), TUNE(SK1, 0.05),
-          TUNE(SK2, 0.05), 0;
+    if (!metric) cameras[i].internal.prior_sigma.segment<2>(3).setConstant(kGivenRadialSigma);
     // The mounts of cameras that share a view are tracked on the images instead.
     if (i > 0 && led[i] > keyframes * 9 / 10)
-      cameras[i].mount.prior_sigma.tail<3>().setConstant(TUNE(SR, 0.01));
+      cameras[i].mount.prior_sigma.tail<3>().setConstant(kGivenTurnSigmaRad);
   }
   return cameras;
 }

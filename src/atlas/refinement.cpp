@@ -5,10 +5,14 @@
 
 #include "atlas/calibration_freedom.hpp"
 #include "geometry/statistics.hpp"
-#include "geometry/tune.hpp"
 
 namespace anyrig {
 namespace {
+
+// A wide loss first, so that the ends of a loop are not taken for outliers.
+constexpr BundleOptions kRoughly{.max_steps = 3, .loss = {8}};
+constexpr BundleOptions kFinely{.max_steps = 6, .min_gain = 1e-3, .loss = {2.5}};
+constexpr double kLinkSigma = 1;  // in distances to the scene
 
 // The whole map as one bundle. Pose i is node i.
 class MapBundle {
@@ -16,7 +20,7 @@ class MapBundle {
   MapBundle(const Map& map, std::span<const std::pair<LandmarkId, LandmarkId>> same_landmarks)
       : map_(map), run_(static_cast<int>(map.runs.size()) - 1), points_of_(map.landmarks.size(), -1) {
     for (const auto& [kept, dropped] : same_landmarks) {
-      if (map.find(kept) != nullptr && TUNE(FUSE, 1) > 0) fused_.emplace(dropped, kept);
+      if (map.find(kept) != nullptr) fused_.emplace(dropped, kept);
     }
     std::size_t observation_count = 0;
     for (const Node& node : map.nodes) {
@@ -40,10 +44,8 @@ class MapBundle {
   }
 
   Solution solve() {
-    adjust(bundle_, {.max_steps = static_cast<int>(TUNE(GSTEPS0, 3)), .loss = {TUNE(GWIDE, 8)}});
-    adjust(bundle_, {.max_steps = static_cast<int>(TUNE(GSTEPS, 6)),
-                     .min_gain = TUNE(GGAIN, 1e-3),
-                     .loss = {TUNE(GLOSS, 2.5)}});
+    adjust(bundle_, kRoughly);
+    adjust(bundle_, kFinely);
     const bool resized = bundle_.unit.is_free() && bundle_.units_per_m() > 2 * bundle_.unit.sigma[0];
     const Similarity metres_from_units{SE3(), resized ? 1 / bundle_.units_per_m() : 1};
     Solution solution{.rig = map_.runs.back().rig, .refined = true};
@@ -113,7 +115,7 @@ class MapBundle {
       if (edge.is_loop || edge.second != edge.first + 1) continue;
       const Node& node = map_.nodes[edge.second];
       const double scene = map_.world_from(edge.second).scale / node.typical_inverse_distance;
-      const double sigma = (node.keyframe.provisional ? 0.01 : TUNE(LINK, 1)) * scene;
+      const double sigma = (node.keyframe.provisional ? 0.01 : kLinkSigma) * scene;
       const Vec6 weights = (Vec6() << Vec3::Constant(1 / (sigma * sigma)), Vec3::Ones()).finished();
       bundle_.links.push_back(
           {edge.first, edge.second,

@@ -42,7 +42,8 @@ Results track(Recording& recording, const RunArguments& arguments, const SlamOpt
       std::optional<Image> image = recording.next();
       if (!image) break;
       if (image->camera == 0) progress.update(++facts.frames);
-      slam.add(std::move(*image));
+      if (const auto estimate = slam.add(std::move(*image)))
+        facts.mounts.add(estimate->odometry.time_ns, estimate->odometry.mounts);
     }
   }
   return slam.finish();
@@ -65,6 +66,7 @@ void run(const RunArguments& arguments) {
     facts.layout = recording.layout();
     facts.warnings = recording.warnings();
     write_results(arguments.output, results);
+    facts.mounts.write_csv(arguments.output / "calibration.csv");
   }
   write_summary(arguments.output / "summary.json", results, facts);
 

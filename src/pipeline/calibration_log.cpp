@@ -42,7 +42,7 @@ void warn_about(const std::string& camera, const CalibrationLog::History& histor
   constexpr std::size_t kMaxKnocks = 3;
   constexpr double kNotableTurnRad = 0.1 * kDegree;
   const auto warn = [&](const std::string& text) { warnings.push_back(camera + text); };
-  if (2 * history.observed <= history.frames) {
+  if (!history.is_checked()) {
     warn(" could be checked in only " + std::to_string(history.observed) + " of " +
          std::to_string(history.frames) +
          " frames: that takes a textured view shared with another camera, images taken within 1 ms of each "
@@ -111,10 +111,9 @@ nlohmann::ordered_json CalibrationLog::summary() const {
   return cameras;
 }
 
-std::vector<std::string> CalibrationLog::warnings() const {
+std::vector<std::string> CalibrationLog::warnings(std::size_t camera) const {
   std::vector<std::string> warnings;
-  for (std::size_t i = 0; i < histories_.size(); ++i)
-    warn_about("camera " + std::to_string(i + 1), histories_[i], warnings);
+  warn_about("camera " + std::to_string(camera), histories_.at(camera - 1), warnings);
   return warnings;
 }
 

@@ -24,6 +24,7 @@ class CalibrationLog {
     double offset_before_px = 0;
     double offset_after_px = 0;
 
+    bool is_checked() const { return 2 * observed > frames; }
     bool intrinsics_suspect() const { return 2 * suspect > observed; }
   };
 
@@ -36,7 +37,7 @@ class CalibrationLog {
   void write_csv(const std::filesystem::path& path) const;
   // An array with an object for each camera from 1 on.
   nlohmann::ordered_json summary() const;
-  std::vector<std::string> warnings() const;
+  std::vector<std::string> warnings(std::size_t camera) const;
 
  private:
   std::string rows_;

@@ -50,12 +50,14 @@ Results results_of(const Atlas& atlas, const Store& store) {
   std::ranges::stable_sort(groups, std::greater{}, [](const auto& group) { return group.second.size(); });
 
   const Map& map = atlas.map();
-  Results results{.rig = map.runs.back().rig,
+  const RunStart& run = map.runs.back();
+  Results results{.cameras = {run.rig, run.trust, run.clock_offsets_s},
                   .keyframes = static_cast<int>(map.nodes.size()),
                   .landmarks = static_cast<int>(map.landmarks.size()),
                   .loops = atlas.loop_count(),
                   .withdrawn_loops = atlas.withdrawn_loop_count(),
                   .rejected_loops = atlas.rejections()};
+  results.cameras.follow(atlas.solution());
   if (groups.empty()) return results;
   const int largest = groups.front().first;
   results.cloud = cloud_of(map, largest);
@@ -90,7 +92,7 @@ void write_results(const std::filesystem::path& folder, const Results& results) 
     write_tum(piece_path(folder, piece), results.pieces[piece]);
   }
   write_ply(folder / "cloud.ply", results.cloud);
-  write_kalibr(folder / "rig.yaml", results.rig);
+  write_kalibr(folder / "rig.yaml", results.cameras.rig);
 }
 
 }  // namespace anyrig

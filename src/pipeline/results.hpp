@@ -8,7 +8,7 @@
 
 #include "geometry/trajectory.hpp"
 #include "io/ply.hpp"
-#include "map/records.hpp"
+#include "pipeline/camera_report.hpp"
 
 namespace anyrig {
 
@@ -39,7 +39,7 @@ class StageTimer {
 
 // What the newest run of a map came to.
 struct Results {
-  Rig rig;
+  CameraReport cameras;
   std::vector<Trajectory> pieces;                         // each in a world of its own, the largest first
   std::vector<ColouredPoint> cloud;                       // of the first piece's world
   ScaleSource scale_source = ScaleSource::kUnobservable;  // of the first piece

@@ -1,5 +1,6 @@
 #include "pipeline/summary.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include <nlohmann/json.hpp>
@@ -31,6 +32,12 @@ std::vector<std::string> warnings_of(const Results& results, const RunFacts& fac
     warnings.push_back("tracking was lost on " + std::to_string(unposed) + " of " +
                        std::to_string(facts.frames) + " frames, which have no pose");
   if (results.pieces.empty()) return warnings;
+  std::ranges::move(results.cameras.warnings(), std::back_inserter(warnings));
+  for (std::size_t camera = 1; camera <= facts.mounts.histories().size(); ++camera) {
+    // Refinement has checked the mounts that the tracker could not see.
+    if (facts.mounts.histories()[camera - 1].is_checked() || !results.cameras.refines_mount(camera))
+      std::ranges::move(facts.mounts.warnings(camera), std::back_inserter(warnings));
+  }
   if (results.pieces.size() > 1) {
     warnings.push_back("lost tracking left " + std::to_string(results.pieces.size()) +
                        " pieces that share no place: trajectory.tum is the largest, and those in pieces/ "
@@ -41,7 +48,7 @@ std::vector<std::string> warnings_of(const Results& results, const RunFacts& fac
         "no place of the earlier map was recognised, so trajectory.tum is not in its frame");
   }
   if (results.scale_source == ScaleSource::kUnobservable) {
-    warnings.emplace_back(results.rig.size() == 1
+    warnings.emplace_back(results.cameras.rig.size() == 1
                               ? "one camera cannot see scale: lengths are in an arbitrary unit, not metres"
                               : "the cameras see nothing together and the rig turned too little to show its "
                                 "size: lengths are not reliable metres");
@@ -65,7 +72,9 @@ void write_summary(const std::filesystem::path& path, const Results& results, co
                      {"rejected_loops", rejected},
                      {"scale", name_of(results.scale_source)},
                      {"in_earlier_map", results.in_earlier_map},
-                     {"clock_offsets_s", std::vector<double>(results.rig.size())},
+                     {"clock_offsets_s", results.cameras.clock_offsets_s},
+                     {"cameras", results.cameras.summary()},
+                     {"calibration", facts.mounts.summary()},
                      {"time_s",
                       {{"odometry", results.times.odometry_s},
                        {"mapping", results.times.mapping_s},
@@ -73,7 +82,7 @@ void write_summary(const std::filesystem::path& path, const Results& results, co
                        {"wall", facts.wall_s}}},
                      {"settings",
                       {{"layout", facts.layout},
-                       {"cameras", results.rig.size()},
+                       {"cameras", results.cameras.rig.size()},
                        {"odometry", "sparse"},
                        {"odometry_only", facts.odometry_only},
                        {"threads", facts.threads}}},

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "pipeline/calibration_log.hpp"
 #include "pipeline/results.hpp"
 
 namespace anyrig {
@@ -18,6 +19,7 @@ struct RunFacts {
   bool has_earlier_map = false;
   bool interrupted = false;
   double wall_s = 0;
+  CalibrationLog mounts;
   std::vector<std::string> warnings;
 };
 

@@ -1,5 +1,6 @@
 #include "pipeline/track_calibration.hpp"
 
+#include <algorithm>
 #include <chrono>
 
 #include <nlohmann/json.hpp>
@@ -49,7 +50,8 @@ TrackedCalibration track_calibration(Recording& recording, const std::function<b
   tracked.rig = tracker.rig_to_keep();
   tracked.warnings = recording.warnings();
   if (!ended) tracked.warnings.emplace_back("interrupted: the results cover only the frames read so far");
-  for (std::string& warning : tracked.log.warnings()) tracked.warnings.push_back(std::move(warning));
+  for (std::size_t camera = 1; camera <= tracked.log.histories().size(); ++camera)
+    std::ranges::move(tracked.log.warnings(camera), std::back_inserter(tracked.warnings));
   tracked.wall_s = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
   return tracked;
 }
