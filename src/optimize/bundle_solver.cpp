@@ -9,6 +9,8 @@
 namespace anyrig {
 namespace {
 
+constexpr double kSlightDamping = 1e-11;
+
 template <typename Work>
 void for_each_index(std::size_t count, const Work& work) {
   tbb::parallel_for(tbb::blocked_range<int>(0, static_cast<int>(count), 256), [&](const auto& range) {
@@ -52,10 +54,7 @@ class Solver {
 
   // False if there is no step to take, which leaves the bundle to be restored.
   bool step(double damping) {
-    for (Mat6& block : std::span(system_.blocks).first(layout_.block_count())) {
-      block.diagonal() = block.diagonal().array() * (1 + damping) + 1e-9;
-    }
-    if (!(factorised_ = factor_.factorize(system_.blocks))) return false;
+    if (!factorise(damping)) return false;
     const Eigen::VectorXd step = -factor_.solve(system_.gradient);
     if (!step.allFinite()) return false;
 
@@ -79,9 +78,12 @@ class Solver {
   }
 
   void update_sigmas() {
+    if (layout_.shared_blocks().empty()) return;
+    // Damping would pass for information.
+    const bool factorised = factor_damping_ <= kSlightDamping || factorise(kSlightDamping);
     for (const auto& [block, shared] : layout_.shared_blocks()) {
       shared->sigma = shared->prior_sigma;
-      for (int i = 0; i < 6 && factorised_; ++i) {
+      for (int i = 0; i < 6 && factorised; ++i) {
         const int row = 6 * block + i;
         if (shared->prior_sigma[i] > 0)
           shared->sigma[i] =
@@ -91,6 +93,15 @@ class Solver {
   }
 
  private:
+  bool factorise(double damping) {
+    for (Mat6& block : std::span(system_.blocks).first(layout_.block_count())) {
+      block.diagonal() = block.diagonal().array() * (1 + damping) + 1e-9;
+    }
+    const bool done = factor_.factorize(system_.blocks);
+    factor_damping_ = done ? damping : INFINITY;
+    return done;
+  }
+
   void linearise() {
     system_ = {};  // frees the old one first
     system_ = reduce(bundle_, layout_, lenses_, loss_, weights_);
@@ -145,8 +156,8 @@ class Solver {
   CauchyLoss loss_;
   BundleLayout layout_;
   BlockSystem<6> factor_;
-  bool factorised_ = false;
-  std::vector<Lens> lenses_;  // that the rays are from
+  double factor_damping_ = INFINITY;  // while there is no factor
+  std::vector<Lens> lenses_;          // that the rays are from
   std::vector<RobustWeights> weights_;
   ReducedSystem system_;
 };
@@ -158,7 +169,7 @@ double adjust(Bundle& bundle, const BundleOptions& options) {
   constexpr int kPatience = 2;
   Solver solver(bundle, options.loss);
   State best = solver.state();
-  double damping = 1e-11;
+  double damping = kSlightDamping;
   int setbacks = 0;
   for (int count = 0; count < options.max_steps; ++count) {
     const double before = solver.cost();

@@ -163,9 +163,10 @@ class Eliminator {
 };
 
 void add_prior(int block, const SharedBlock& shared, ReducedSystem& system) {
-  const Vec6 information =
-      (shared.prior_sigma.array() > 0).select(shared.prior_sigma.array().square().inverse(), 1);
-  system.blocks[block].diagonal() += information;
+  const auto is_free = shared.prior_sigma.array() > 0;
+  const Vec6 information = is_free.select(shared.prior_sigma.array().square().inverse(), 0);
+  // A fixed number has no gradient, so any diagonal keeps its step at zero.
+  system.blocks[block].diagonal() += is_free.select(information, 1);
   system.gradient.segment<6>(6 * block) += information.cwiseProduct(shared.change);
   system.cost += information.dot(shared.change.cwiseAbs2());
 }
