@@ -39,11 +39,13 @@ std::optional<Capture> CaptureAssembler::flush() {
 }
 
 bool CaptureAssembler::belongs(const Image& image) const {
+  constexpr double kMaxSpanShare = 0.85;  // of any camera's period
   if (open_.empty()) return true;
   if (std::ranges::find(open_, image.camera, &Image::camera) != open_.end()) return false;
   const TimeNs span_ns = image.time_ns - open_.front().time_ns;
-  return std::ranges::all_of(
-      periods_ns_, [&](const auto& period_ns) { return !period_ns || span_ns < *period_ns / 100 * 85; });
+  return std::ranges::all_of(periods_ns_, [&](const auto& period_ns) {
+    return !period_ns || to_seconds(span_ns) < kMaxSpanShare * to_seconds(*period_ns);
+  });
 }
 
 }  // namespace anyrig
