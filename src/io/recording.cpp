@@ -1,6 +1,8 @@
 #include "io/recording.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 
 #include "geometry/error.hpp"
 #include "io/calibration.hpp"
@@ -55,6 +57,7 @@ struct Recording::State {
   std::vector<StreamInfo> streams;
   std::optional<Rig> rig;
   bool has_depth = false;
+  std::array<TimeNs, kMaxCameras> clock_offsets_ns{};
 };
 
 Recording::Recording(const RecordingOptions& options) : state_(std::make_unique<State>()) {
@@ -85,12 +88,24 @@ const std::optional<Rig>& Recording::rig() const { return state_->rig; }
 bool Recording::has_depth() const { return state_->has_depth; }
 std::vector<std::string> Recording::warnings() const { return state_->warnings->lines(); }
 
+void Recording::shift_clocks(const std::vector<double>& offsets_s) {
+  for (std::size_t i = 0; i < offsets_s.size(); ++i)
+    state_->clock_offsets_ns.at(i) = std::llround(offsets_s[i] * 1e9);
+}
+
 std::optional<Image> Recording::next() {
-  CameraStream& earliest = *std::ranges::min_element(state_->cameras, {}, [](const CameraStream& camera) {
-    return camera.next_time_ns().value_or(std::numeric_limits<TimeNs>::max());
-  });
-  if (!earliest.next_time_ns()) return std::nullopt;
-  return earliest.take();
+  std::optional<std::pair<TimeNs, std::size_t>> earliest;
+  for (std::size_t camera = 0; camera < state_->cameras.size(); ++camera) {
+    const std::optional<TimeNs> time_ns = state_->cameras[camera].next_time_ns();
+    if (!time_ns) continue;
+    const std::pair next(*time_ns + state_->clock_offsets_ns[camera], camera);
+    earliest = std::min(earliest.value_or(next), next);
+  }
+  if (!earliest) return std::nullopt;
+  Image image = state_->cameras[earliest->second].take();
+  image.time_ns = earliest->first;
+  image.depth_time_ns += state_->clock_offsets_ns[image.camera];
+  return image;
 }
 
 }  // namespace anyrig

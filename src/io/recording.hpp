@@ -27,6 +27,9 @@ class Recording {
   const std::optional<Rig>& rig() const;
   bool has_depth() const;
 
+  // Adds a time to those of each camera's images, before the first is taken.
+  void shift_clocks(const std::vector<double>& offsets_s);
+
   // Empty at the end. Images with equal times come in order of camera.
   std::optional<Image> next();
 
