@@ -65,6 +65,8 @@ std::optional<Rig> Atlas::better_lenses() {
   if (next_calibration_at_ > kLastAt || map_.nodes.size() - first_node_of_run_ < next_calibration_at_)
     return std::nullopt;
   next_calibration_at_ *= 2;
+  // A guessed calibration comes from more keyframes than these.
+  if (map_.runs.back().trust == CalibrationTrust::kGuessed) return std::nullopt;
   const auto has_free_lens = [](const Bundle::Camera& camera) { return camera.internal.is_free(); };
   if (std::ranges::none_of(free_calibration(map_), has_free_lens)) return std::nullopt;
   return refine(map_, {}).rig;

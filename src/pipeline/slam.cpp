@@ -1,8 +1,8 @@
 #include "pipeline/slam.hpp"
 
-#include <algorithm>
-
 #include <tbb/task_arena.h>
+
+#include "pipeline/numbering.hpp"
 
 namespace anyrig {
 namespace {
@@ -27,19 +27,13 @@ Slam::~Slam() {
 OdometryOptions Slam::open_map(const Rig& rig) {
   OdometryOptions odometry{.track_mounts = options_.trust != CalibrationTrust::kFixed,
                            .describe_keyframes = !options_.odometry_only};
-  Numbering& next = odometry.numbering;
   if (options_.earlier_map) {
     Store::open(*options_.earlier_map).read([&](const Record& record) {
       keep(record);
-      const auto* const submap = std::get_if<Submap>(&record);
-      if (submap == nullptr) return;
-      next.piece = submap->piece + 1;
-      for (const Keyframe& keyframe : submap->keyframes) next.keyframe = keyframe.id + 1;
-      if (!submap->landmarks.empty())
-        next.landmark = std::max(next.landmark, submap->landmarks.back().id + 1);
+      skip_numbers(record, odometry.numbering);
     });
   }
-  keep(RunStart{rig, options_.trust});
+  keep(RunStart{rig, options_.trust, options_.clock_offsets_s});
   return odometry;
 }
 

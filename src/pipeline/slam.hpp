@@ -18,6 +18,7 @@ struct SlamOptions {
   std::optional<std::filesystem::path> earlier_map;  // a map.db to start in; it is only read
   bool odometry_only = false;                        // no place recognition and no final refinement
   CalibrationTrust trust = CalibrationTrust::kGiven;
+  std::vector<double> clock_offsets_s;  // for the record: they have been added to the images' times
   bool live = false;  // tracking never waits for the atlas, so results may differ from run to run
   AtlasOptions atlas;
 };
