@@ -12,12 +12,15 @@ namespace {
 // A wide loss first, so that the ends of a loop are not taken for outliers.
 constexpr BundleOptions kRoughly{.max_steps = 3, .loss = {8}};
 constexpr BundleOptions kFinely{.max_steps = 6, .min_gain = 1e-3, .loss = {2.5}};
+// A guessed calibration starts further off, and its errors hardly show in the cost.
+constexpr BundleOptions kPatiently{.max_steps = 20, .min_gain = 1e-4, .loss = {2.5}};
 constexpr double kLinkSigma = 1;  // in distances to the scene
 
 // The whole map as one bundle. Pose i is node i.
 class MapBundle {
  public:
-  MapBundle(const Map& map, std::span<const std::pair<LandmarkId, LandmarkId>> same_landmarks)
+  MapBundle(const Map& map, std::span<const std::pair<LandmarkId, LandmarkId>> same_landmarks,
+            std::vector<Bundle::Camera> cameras)
       : map_(map), run_(static_cast<int>(map.runs.size()) - 1), points_of_(map.landmarks.size(), -1) {
     for (const auto& [kept, dropped] : same_landmarks) {
       if (map.find(kept) != nullptr) fused_.emplace(dropped, kept);
@@ -38,23 +41,30 @@ class MapBundle {
         if ((map.nodes[node].run != run_) == earlier) add_node(node, /*adds_points=*/!earlier);
       }
     }
-    bundle_.cameras = free_calibration(map);
+    bundle_.cameras = std::move(cameras);
     add_links();
     choose_unit();
   }
 
   Solution solve() {
     adjust(bundle_, kRoughly);
-    adjust(bundle_, kFinely);
-    const bool resized = bundle_.unit.is_free() && bundle_.units_per_m() > 2 * bundle_.unit.sigma[0];
-    const Similarity metres_from_units{SE3(), resized ? 1 / bundle_.units_per_m() : 1};
+    adjust(bundle_, map_.runs.back().trust == CalibrationTrust::kGuessed ? kPatiently : kFinely);
     Solution solution{.rig = map_.runs.back().rig, .refined = true};
+    const bool resized = bundle_.unit.is_free() && bundle_.units_per_m() > 2 * bundle_.unit.sigma[0];
     if (resized) solution.scale_sigma = bundle_.unit.sigma[0] / bundle_.units_per_m();
+    const Similarity respacing{SE3(), spacing_correction()};
+    const Similarity metres_from_units{SE3(), respacing.scale / (resized ? bundle_.units_per_m() : 1)};
     for (std::size_t i = 0; i < solution.rig.size(); ++i) {
       const Bundle::Camera& camera = bundle_.cameras[i];
-      solution.rig[i] = {camera.adjusted_lens(), camera.adjusted_mount(solution.rig[i].rig_from_cam)};
-      solution.cameras.push_back({camera.adjusted_mount(SE3()), camera.internal.change[5],
-                                  camera.internal.sigma, camera.mount.sigma});
+      const SE3 old_mount = solution.rig[i].rig_from_cam;
+      const SE3 mount = respacing * camera.adjusted_mount(old_mount);
+      solution.rig[i] = {camera.adjusted_lens(), mount};
+      solution.cameras.push_back({camera.mount.is_free() ? old_mount.inverse() * mount : SE3(),
+                                  camera.internal.change[5],
+                                  kCalibrationOverconfidence * camera.internal.sigma,
+                                  kCalibrationOverconfidence * camera.mount.sigma});
+      if (double& zoom_sigma = solution.cameras.back().internal_sigma[0]; zoom_sigma > 0)
+        zoom_sigma = std::hypot(zoom_sigma, focal_bias(map_, static_cast<int>(i)));
     }
     for (int node = 0; node < std::ssize(map_.nodes); ++node) {
       const Similarity pose{bundle_.poses[node].world_from_rig, scale_of_node(node)};
@@ -138,6 +148,13 @@ class MapBundle {
     bundle_.unit.prior_sigma[0] = std::max(1.0, bundle_.prior_units_per_m);
   }
 
+  // The bundle holds camera 1 only along one axis, which lets its distance from camera 0 change a little.
+  double spacing_correction() const {
+    if (!is_scaled_by_spacing(map_)) return 1;
+    const SE3& mount = map_.runs.back().rig[1].rig_from_cam;
+    return mount.translation().norm() / bundle_.cameras[1].adjusted_mount(mount).translation().norm();
+  }
+
   // Refinement changes the local scale where it is free, and frames between keyframes must follow.
   double scale_of_node(int node) const {
     const double scale = map_.world_from(node).scale;
@@ -165,7 +182,16 @@ class MapBundle {
 }  // namespace
 
 Solution refine(const Map& map, std::span<const std::pair<LandmarkId, LandmarkId>> same_landmarks) {
-  return MapBundle(map, same_landmarks).solve();
+  std::vector<Bundle::Camera> cameras = free_calibration(map);
+  Solution solution = MapBundle(map, same_landmarks, cameras).solve();
+  bool again = false;
+  for (std::size_t i = 0; i < cameras.size(); ++i) {
+    if (solution.cameras[i].internal_sigma[0] < kMaxFocalSigma) continue;
+    hold_focal(cameras[i]);
+    again = true;
+  }
+  if (again) solution = MapBundle(map, same_landmarks, std::move(cameras)).solve();
+  return solution;
 }
 
 }  // namespace anyrig

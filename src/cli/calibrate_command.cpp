@@ -4,12 +4,15 @@
 #include <tbb/task_arena.h>
 
 #include "cli/commands.hpp"
+#include "cli/find_calibration.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/progress.hpp"
 #include "geometry/error.hpp"
+#include "io/kalibr.hpp"
 #include "io/recording.hpp"
 #include "io/text.hpp"
 #include "pipeline/output_folder.hpp"
+#include "pipeline/summary.hpp"
 #include "pipeline/track_calibration.hpp"
 
 namespace anyrig {
@@ -41,17 +44,11 @@ void print_camera(int camera, const CalibrationLog::History& history) {
                     : "  rig.yaml has the significant part of this turn\n");
 }
 
-}  // namespace
-
-void calibrate_command(const CalibrateArguments& arguments) {
-  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism,
-                                  arguments.threads.value_or(tbb::this_task_arena::max_concurrency()));
-  Recording recording(arguments.recording);
-  const std::string input = arguments.recording.inputs.front().string();
-  if (!recording.rig()) throw Error(input + " comes with no calibration; give one with --calib");
+void check_given(Recording& recording, const CalibrateArguments& arguments) {
   if (recording.rig()->size() < 2) {
-    throw Error(input +
-                " has one camera, so no mounting to track; give one input for each camera of the rig");
+    throw Error(arguments.recording.inputs.front().string() +
+                " has one camera, so no mounting to track; give one input for each camera of the rig, or "
+                "only its images to find its lens");
   }
   prepare_output_folder(arguments.output, arguments.overwrite);
   const TrackedCalibration tracked = track(recording);
@@ -60,6 +57,37 @@ void calibrate_command(const CalibrateArguments& arguments) {
   for (const std::string& warning : tracked.warnings) std::cerr << "warning: " << warning << '\n';
   for (int camera = 1; const auto& history : tracked.log.histories()) print_camera(camera++, history);
   std::cout << "Results are in " << arguments.output.string() << '\n';
+}
+
+void find_new(const CalibrateArguments& arguments) {
+  prepare_output_folder(arguments.output, arguments.overwrite);
+  std::optional<SelfCalibration> found;
+  double wall_s = 0;
+  {
+    const StageTimer timer(wall_s);
+    found = find_calibration(arguments.recording, {arguments.baseline_m, /*whole_recording=*/true});
+  }
+  if (!found) return;
+  write_kalibr(arguments.output / "rig.yaml", found->cameras.rig);
+  write_summary(arguments.output / "summary.json", *found, wall_s);
+
+  for (const std::string& warning : warnings_of(*found)) std::cerr << "warning: " << warning << '\n';
+  print_cameras(found->cameras);
+  std::cout << "Results are in " << arguments.output.string() << '\n';
+}
+
+}  // namespace
+
+void calibrate_command(const CalibrateArguments& arguments) {
+  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism,
+                                  arguments.threads.value_or(tbb::this_task_arena::max_concurrency()));
+  Recording recording(arguments.recording);
+  check_baseline(recording, arguments.baseline_m);
+  if (recording.rig()) {
+    check_given(recording, arguments);
+  } else {
+    find_new(arguments);
+  }
 }
 
 }  // namespace anyrig

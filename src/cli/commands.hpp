@@ -18,6 +18,7 @@ struct RunArguments {
   RecordingOptions recording;
   std::filesystem::path output;
   std::optional<std::filesystem::path> map;
+  std::optional<double> baseline_m;
   std::optional<int> threads;
   bool odometry_only = false;
   bool fixed_calibration = false;
@@ -29,6 +30,7 @@ void run_command(const RunArguments& arguments);
 struct CalibrateArguments {
   RecordingOptions recording;
   std::filesystem::path output;
+  std::optional<double> baseline_m;
   std::optional<int> threads;
   bool overwrite = false;
 };

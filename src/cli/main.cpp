@@ -36,12 +36,19 @@ void add_output_options(CLI::App& command, std::filesystem::path& output, bool& 
   command.add_flag("--overwrite", overwrite, "Replace earlier results in that folder");
 }
 
+void add_baseline_option(CLI::App& command, std::optional<double>& baseline_m) {
+  command.add_option("--baseline", baseline_m, "Without a calibration: the distance between cameras 0 and 1")
+      ->type_name("METRES")
+      ->check(CLI::Range(1e-3, 10.0));
+}
+
 // anyrig run
 void add_run(CLI::App& app) {
   auto [command, arguments] =
       add_command(app, "run", "Turn a recording into a trajectory and a map", run_command);
   add_recording_options(command, arguments.recording);
   add_output_options(command, arguments.output, arguments.overwrite);
+  add_baseline_option(command, arguments.baseline_m);
   command.add_option("--map", arguments.map, "Start in an earlier run's map, which is left unchanged")
       ->type_name("RUN");
   command.add_flag("--odometry-only", arguments.odometry_only,
@@ -54,10 +61,11 @@ void add_run(CLI::App& app) {
 
 // anyrig calibrate
 void add_calibrate(CLI::App& app) {
-  auto [command, arguments] =
-      add_command(app, "calibrate", "Check and repair a rig's calibration on every frame", calibrate_command);
+  auto [command, arguments] = add_command(
+      app, "calibrate", "Find a calibration, or check and repair one on every frame", calibrate_command);
   add_recording_options(command, arguments.recording);
   add_output_options(command, arguments.output, arguments.overwrite);
+  add_baseline_option(command, arguments.baseline_m);
   command.add_option("--threads", arguments.threads, "At most this many; the results do not depend on it")
       ->check(CLI::Range(1, 1024));
 }

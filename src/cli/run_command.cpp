@@ -5,6 +5,7 @@
 #include <tbb/task_arena.h>
 
 #include "cli/commands.hpp"
+#include "cli/find_calibration.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/progress.hpp"
 #include "geometry/error.hpp"
@@ -33,9 +34,13 @@ SlamOptions slam_options(const RunArguments& arguments) {
   return options;
 }
 
-Results track(Recording& recording, const RunArguments& arguments, const SlamOptions& options,
-              RunFacts& facts) {
-  Slam slam(*recording.rig(), arguments.output / "map.db", options);
+Results track(Recording& recording, const RunArguments& arguments, SlamOptions options, RunFacts& facts) {
+  if (facts.found) {
+    options.trust = CalibrationTrust::kGuessed;
+    options.clock_offsets_s = facts.found->cameras.clock_offsets_s;
+    recording.shift_clocks(options.clock_offsets_s);
+  }
+  Slam slam(facts.found ? facts.found->cameras.rig : *recording.rig(), arguments.output / "map.db", options);
   {
     Progress progress("tracking", recording.streams().front().frames);
     while (!(facts.interrupted = interrupted())) {
@@ -46,7 +51,9 @@ Results track(Recording& recording, const RunArguments& arguments, const SlamOpt
         facts.mounts.add(estimate->odometry.time_ns, estimate->odometry.mounts);
     }
   }
-  return slam.finish();
+  Results results = slam.finish();
+  if (facts.found) results.cameras.inherit_sigmas(facts.found->cameras);
+  return results;
 }
 
 void run(const RunArguments& arguments) {
@@ -58,10 +65,15 @@ void run(const RunArguments& arguments) {
   {
     const StageTimer timer(facts.wall_s);
     Recording recording(arguments.recording);
-    if (!recording.rig())
-      throw Error(arguments.recording.inputs.front().string() +
-                  " comes with no calibration; give one with --calib");
+    check_baseline(recording, arguments.baseline_m);
+    if (!recording.rig() && arguments.fixed_calibration)
+      throw Error("--fixed-calibration needs a calibration; give one with --calib, or drop it");
     prepare_output_folder(arguments.output, arguments.overwrite);
+    if (!recording.rig()) {
+      const StageTimer calibration_timer(facts.calibration_s);
+      facts.found = find_calibration(arguments.recording, {arguments.baseline_m});
+      if (!facts.found) return;
+    }
     results = track(recording, arguments, options, facts);
     facts.layout = recording.layout();
     facts.warnings = recording.warnings();
@@ -75,9 +87,10 @@ void run(const RunArguments& arguments) {
     throw Error("no frame of " + arguments.recording.inputs.front().string() +
                 " could be tracked; the images need light and texture");
   }
+  if (facts.found) print_cameras(results.cameras);
   std::cout << "Posed " << (results.pieces.empty() ? 0 : results.pieces.front().size()) << " of "
             << facts.frames << " frames in " << std::fixed << std::setprecision(1) << facts.wall_s
-            << " s. Loops: " << results.loops << ". Scale: " << name_of(results.scale_source)
+            << " s. Loops: " << results.loops << ". Scale: " << describe_scale(results, facts)
             << ".\nResults are in " << arguments.output.string() << '\n';
 }
 

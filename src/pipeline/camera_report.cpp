@@ -1,5 +1,6 @@
 #include "pipeline/camera_report.hpp"
 
+#include <cmath>
 #include <limits>
 
 #include <nlohmann/json.hpp>
@@ -12,16 +13,12 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-// Bundle adjustment takes tracking errors for independent, which they are not.
-constexpr double kOverconfidence = 10;
-constexpr double kMaxFocalSigma = 0.05;
-
 // Only of what was refined.
 Json sigmas_of(const Solution::CameraChange& change, const Lens& lens) {
   Json sigmas = Json::object();
-  const auto add = [&](const char* name, const Eigen::VectorXd& formal, double unit = 1) {
-    if (formal.isZero(0)) return;
-    const Eigen::VectorXd sigma = kOverconfidence * unit * formal;
+  const auto add = [&](const char* name, const Eigen::VectorXd& values, double unit = 1) {
+    if (values.isZero(0)) return;
+    const Eigen::VectorXd sigma = unit * values;
     sigmas[name] = sigma.size() == 1 ? Json(sigma[0]) : Json(std::vector(sigma.begin(), sigma.end()));
   };
   add("focal_px", change.internal_sigma.head(1), lens.focal_px());
@@ -35,6 +32,17 @@ Json sigmas_of(const Solution::CameraChange& change, const Lens& lens) {
 
 }  // namespace
 
+void CameraReport::inherit_sigmas(const CameraReport& earlier) {
+  const auto fill = [](Vec6& sigma, const Vec6& before) {
+    sigma = (sigma.array() > 0).select(sigma, before);
+  };
+  refinement.resize(rig.size());
+  for (std::size_t i = 0; i < earlier.refinement.size(); ++i) {
+    fill(refinement[i].internal_sigma, earlier.refinement[i].internal_sigma);
+    fill(refinement[i].mount_sigma, earlier.refinement[i].mount_sigma);
+  }
+}
+
 void CameraReport::follow(const Solution& solution) {
   rig = solution.rig;
   refinement = solution.cameras;
@@ -43,11 +51,11 @@ void CameraReport::follow(const Solution& solution) {
 }
 
 double CameraReport::focal_sigma(std::size_t camera) const {
-  const double formal = camera < refinement.size() ? refinement[camera].internal_sigma[0] : 0;
-  return formal > 0 ? kOverconfidence * formal : std::numeric_limits<double>::infinity();
+  const double sigma = camera < refinement.size() ? refinement[camera].internal_sigma[0] : 0;
+  return sigma > 0 ? sigma : std::numeric_limits<double>::infinity();
 }
 
-bool CameraReport::measures_focal(std::size_t camera) const { return focal_sigma(camera) < kMaxFocalSigma; }
+bool CameraReport::measures_focal(std::size_t camera) const { return std::isfinite(focal_sigma(camera)); }
 
 bool CameraReport::refines_mount(std::size_t camera) const {
   return camera < refinement.size() && !refinement[camera].mount_sigma.isZero(0);

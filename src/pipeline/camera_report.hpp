@@ -16,10 +16,12 @@ struct CameraReport {
   std::vector<double> clock_offsets_s;             // add one to its camera's times to get camera 0's
   std::vector<Solution::CameraChange> refinement;  // the last one, for its sigmas; or none
 
+  // What was held since an earlier refinement is as sure as that left it.
+  void inherit_sigmas(const CameraReport& earlier);
   // Goes on to what refinement made of this calibration.
   void follow(const Solution& solution);
 
-  // Relative; infinite if it was not refined.
+  // Relative; infinite if it was held, as it is where the motion does not show it.
   double focal_sigma(std::size_t camera) const;
   bool measures_focal(std::size_t camera) const;
   bool refines_mount(std::size_t camera) const;

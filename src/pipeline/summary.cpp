@@ -10,6 +10,12 @@
 namespace anyrig {
 namespace {
 
+using Json = nlohmann::ordered_json;
+
+void write_json(const std::filesystem::path& path, const Json& json) {
+  write_file(path, json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+}
+
 std::string_view name_of(RejectionReason reason) {
   constexpr std::array kNames{"few_matches", "no_common_pose", "few_landmarks_agree", "scales_disagree",
                               "too_far_for_drift"};
@@ -18,13 +24,17 @@ std::string_view name_of(RejectionReason reason) {
 
 }  // namespace
 
-std::string_view name_of(ScaleSource source) {
+std::string_view describe_scale(const Results& results, const RunFacts& facts) {
+  const ScaleSource source = results.scale_source;
+  if (source != ScaleSource::kUnobservable && facts.found && facts.found->unit_is_spacing)
+    return "camera spacing, not metres";
   constexpr std::array kNames{"unobservable", "stereo", "depth", "rig motion"};
   return kNames.at(static_cast<std::size_t>(source));
 }
 
 std::vector<std::string> warnings_of(const Results& results, const RunFacts& facts) {
   std::vector<std::string> warnings = facts.warnings;
+  if (facts.found) std::ranges::copy(facts.found->warnings, std::back_inserter(warnings));
   if (facts.interrupted) warnings.emplace_back("interrupted: the results cover only the frames read so far");
   std::ptrdiff_t unposed = facts.frames;
   for (const Trajectory& piece : results.pieces) unposed -= std::ssize(piece);
@@ -57,7 +67,6 @@ std::vector<std::string> warnings_of(const Results& results, const RunFacts& fac
 }
 
 void write_summary(const std::filesystem::path& path, const Results& results, const RunFacts& facts) {
-  using Json = nlohmann::ordered_json;
   Json pieces = Json::array();
   for (const Trajectory& piece : results.pieces) pieces.push_back(piece.size());
   Json rejected = Json::object();
@@ -70,13 +79,14 @@ void write_summary(const std::filesystem::path& path, const Results& results, co
                      {"loops", results.loops},
                      {"withdrawn_loops", results.withdrawn_loops},
                      {"rejected_loops", rejected},
-                     {"scale", name_of(results.scale_source)},
+                     {"scale", describe_scale(results, facts)},
                      {"in_earlier_map", results.in_earlier_map},
                      {"clock_offsets_s", results.cameras.clock_offsets_s},
                      {"cameras", results.cameras.summary()},
                      {"calibration", facts.mounts.summary()},
                      {"time_s",
-                      {{"odometry", results.times.odometry_s},
+                      {{"calibration", facts.calibration_s},
+                       {"odometry", results.times.odometry_s},
                        {"mapping", results.times.mapping_s},
                        {"refinement", results.times.refinement_s},
                        {"wall", facts.wall_s}}},
@@ -87,7 +97,20 @@ void write_summary(const std::filesystem::path& path, const Results& results, co
                        {"odometry_only", facts.odometry_only},
                        {"threads", facts.threads}}},
                      {"warnings", warnings_of(results, facts)}};
-  write_file(path, summary.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+  write_json(path, summary);
+}
+
+std::vector<std::string> warnings_of(const SelfCalibration& found) {
+  std::vector<std::string> warnings = found.warnings;
+  std::ranges::move(found.cameras.warnings(), std::back_inserter(warnings));
+  return warnings;
+}
+
+void write_summary(const std::filesystem::path& path, const SelfCalibration& found, double wall_s) {
+  write_json(path, {{"clock_offsets_s", found.cameras.clock_offsets_s},
+                    {"cameras", found.cameras.summary()},
+                    {"time_s", {{"wall", wall_s}}},
+                    {"warnings", warnings_of(found)}});
 }
 
 }  // namespace anyrig

@@ -7,6 +7,7 @@
 
 #include "pipeline/calibration_log.hpp"
 #include "pipeline/results.hpp"
+#include "pipeline/self_calibration.hpp"
 
 namespace anyrig {
 
@@ -19,15 +20,22 @@ struct RunFacts {
   bool has_earlier_map = false;
   bool interrupted = false;
   double wall_s = 0;
+  double calibration_s = 0;
+  std::optional<SelfCalibration> found;  // if the recording came without a calibration
   CalibrationLog mounts;
   std::vector<std::string> warnings;
 };
 
-std::string_view name_of(ScaleSource source);
+// Where the scale came from.
+std::string_view describe_scale(const Results& results, const RunFacts& facts);
 
 // The facts' own warnings, and what a user must know about the results.
 std::vector<std::string> warnings_of(const Results& results, const RunFacts& facts);
 
 void write_summary(const std::filesystem::path& path, const Results& results, const RunFacts& facts);
+
+// The same for a calibration that no run followed.
+std::vector<std::string> warnings_of(const SelfCalibration& found);
+void write_summary(const std::filesystem::path& path, const SelfCalibration& found, double wall_s);
 
 }  // namespace anyrig

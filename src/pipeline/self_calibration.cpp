@@ -1,0 +1,184 @@
+#include "pipeline/self_calibration.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "calibration/hand_eye.hpp"
+#include "calibration/lens_choice.hpp"
+#include "calibration/test_bank.hpp"
+#include "geometry/error.hpp"
+#include "io/recording.hpp"
+#include "pipeline/survey.hpp"
+
+namespace anyrig {
+namespace {
+
+constexpr int kNoLimit = std::numeric_limits<int>::max();
+constexpr TimeNs kForever = std::numeric_limits<TimeNs>::max();
+
+struct Abandoned : std::exception {};
+
+std::string name_of(int camera) { return "camera " + std::to_string(camera); }
+
+CameraReport lone_camera(const Lens& lens) { return {{{lens, SE3()}}, CalibrationTrust::kGuessed, {0.0}}; }
+
+class Calibrator {
+ public:
+  Calibrator(const RecordingOptions& input, const SelfCalibrationOptions& options)
+      : input_(input), options_(options) {
+    const Recording recording(input);
+    streams_ = recording.streams();
+    has_depth_ = recording.has_depth();
+  }
+
+  SelfCalibration calibrate() {
+    Survey primary = survey_lens(0);
+    const bool has_more = primary.cut_short;
+    found_.cameras = primary.cameras;
+    if (streams_.size() > 1) {
+      if (has_more) until_ns_ = primary.trajectory.back().time_ns + kMaxClockOffsetNs;
+      if (has_depth_)
+        primary = survey(primary.cameras, open("measuring metres", 0, /*with_depth=*/true), kNoLimit);
+      for (int camera = 1; camera < std::ssize(streams_); ++camera) add_assistant(camera, primary);
+      apply_baseline();
+      survey_rig();
+    }
+    until_ns_ = kForever;
+    if (options_.whole_recording && has_more) survey_rig();
+    return std::move(found_);
+  }
+
+ private:
+  // One pass over the images: all of them on camera 0's clock, or one camera's as if it were camera 0.
+  std::function<std::optional<Image>()> open(std::string purpose, std::optional<int> only,
+                                             bool with_depth = false) const {
+    const auto recording = std::make_shared<Recording>(input_);
+    if (!only) recording->shift_clocks(found_.cameras.clock_offsets_s);
+    return [=, this, frames = 0]() mutable -> std::optional<Image> {
+      std::optional<Image> image = recording->next();
+      while (image && only && image->camera != *only) image = recording->next();
+      if (!image || image->time_ns > until_ns_) return std::nullopt;
+      if (only) image->camera = 0;
+      if (!with_depth) image->depth_m = nullptr;
+      if (image->camera == 0 && !options_.proceed(purpose, frames++)) throw Abandoned();
+      return image;
+    };
+  }
+
+  Lens first_guess(int camera) const {
+    constexpr std::size_t kPairs = 40;
+    const auto next_image = open("guessing the lens of " + name_of(camera), camera);
+    ViewPairCollector collector;
+    std::vector<ViewPair> pairs;
+    while (pairs.size() < kPairs) {
+      const std::optional<Image> image = next_image();
+      if (!image) break;
+      const cv::Mat pixels = image->pixels();
+      if (auto pair = pixels.empty() ? std::nullopt : collector.add(pixels))
+        pairs.push_back(std::move(*pair));
+    }
+    return guess_lens(streams_[camera].width, streams_[camera].height, pairs);
+  }
+
+  // A wrong lens loses the tracks that would correct it most, so this repeats until the lens stays put. It
+  // reads further each time, until the camera has turned enough to show its focal length.
+  Survey survey_lens(int camera) const {
+    constexpr int kMaxPasses = 6;
+    constexpr int kMaxKeyframes = 480;
+    constexpr double kSettled = 0.01;
+    constexpr double kGoodFocalSigma = 0.02;
+    Lens lens = first_guess(camera);
+    // A rig's clocks and mounts need more motion than a lens does.
+    int keyframes = streams_.size() == 1 ? 60 : 120;
+    for (int pass = 1;; ++pass) {
+      Survey result =
+          survey(lone_camera(lens), open("measuring the lens of " + name_of(camera), camera), keyframes);
+      if (result.trajectory.empty()) {
+        throw Error("no frame of " + streams_[camera].source.string() +
+                    " could be tracked; the images need light and texture");
+      }
+      const Lens better = choose_lens(result.cameras.rig[0].lens);
+      const bool needs_more =
+          result.cameras.focal_sigma(0) > kGoodFocalSigma && result.cut_short && keyframes < kMaxKeyframes;
+      const bool settled =
+          lens_difference(lens, better) < kSettled && lens.intrinsics().model == better.intrinsics().model;
+      if ((settled && !needs_more) || pass == kMaxPasses) return result;
+      if (needs_more) keyframes *= 2;
+      lens = better;
+    }
+  }
+
+  // Tracks the camera in camera 0's map. Where they see the same things, that gives their mounting directly.
+  void add_assistant(int camera, const Survey& primary) {
+    Survey assistant = survey(survey_lens(camera).cameras, open("placing " + name_of(camera), camera),
+                              kNoLimit, primary.records);
+    const std::optional<TimeNs> offset_ns = find_clock_offset(primary.trajectory, assistant.trajectory);
+    if (!offset_ns) {
+      found_.warnings.push_back(
+          "the motion does not show how the clock of " + name_of(camera) +
+          " differs from camera 0's, so they were taken to agree to a few milliseconds");
+    }
+    for (TimedPose& pose : assistant.trajectory) pose.time_ns += offset_ns.value_or(0);
+
+    const bool shares_view = assistant.group == primary.group;
+    const std::optional<SE3> mounting =
+        shares_view ? mounting_in_one_map(primary.trajectory, assistant.trajectory)
+        : offset_ns ? mounting_from_motion(primary.trajectory, assistant.trajectory)
+                    : std::nullopt;
+    if (!mounting) {
+      throw Error(streams_[camera].source.string() + ": cannot tell how " + name_of(camera) +
+                  " is mounted. It must be rigidly joined to camera 0, with clocks within 2 s of each other, "
+                  "and either share its view or go through some turns; else give --calib");
+    }
+    if (!shares_view) {
+      found_.warnings.push_back(
+          name_of(camera) +
+          " shares no view with camera 0, so its position comes from the turns alone; on "
+          "flat ground they hide its height, and with it the exact scale");
+    }
+    found_.cameras.rig.push_back({assistant.cameras.rig[0].lens, *mounting});
+    found_.cameras.refinement.push_back(assistant.cameras.refinement[0]);
+    found_.cameras.clock_offsets_s.push_back(to_seconds(offset_ns.value_or(0)));
+  }
+
+  // With depth, camera 0's map is in metres already.
+  void apply_baseline() {
+    found_.unit_is_spacing = !options_.baseline_m && !has_depth_;
+    if (!options_.baseline_m && has_depth_) return;
+    if (found_.unit_is_spacing) {
+      found_.warnings.emplace_back(
+          "lengths are in units of the distance between cameras 0 and 1, not metres: give it with "
+          "--baseline");
+    }
+    Rig& rig = found_.cameras.rig;
+    const double scale = options_.baseline_m.value_or(1) / rig[1].rig_from_cam.translation().norm();
+    for (Camera& camera : rig) camera.rig_from_cam.translation() *= scale;
+  }
+
+  void survey_rig() {
+    found_.cameras =
+        survey(found_.cameras,
+               open("refining the calibration", std::nullopt, /*with_depth=*/streams_.size() > 1), kNoLimit)
+            .cameras;
+  }
+
+  const RecordingOptions& input_;
+  const SelfCalibrationOptions& options_;
+  std::vector<StreamInfo> streams_;
+  bool has_depth_ = false;
+  TimeNs until_ns_ = kForever;  // the other cameras are read only as far as camera 0 was
+  SelfCalibration found_;
+};
+
+}  // namespace
+
+std::optional<SelfCalibration> self_calibrate(const RecordingOptions& recording,
+                                              const SelfCalibrationOptions& options) {
+  try {
+    return Calibrator(recording, options).calibrate();
+  } catch (const Abandoned&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace anyrig
