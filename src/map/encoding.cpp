@@ -147,6 +147,25 @@ void check(const Frame& frame, const Rig& rig) {
   }
 }
 
+void check(const RunStart& start) {
+  require(start.trust <= CalibrationTrust::kGuessed, "the trust in its calibration is unknown");
+  require(start.clock_offsets_s.empty() || start.clock_offsets_s.size() == start.rig.size(),
+          "its clock offsets do not match its cameras");
+}
+
+void check(const Loop& loop) { require(loop.old_from_new.scale > 0, "a scale is not positive"); }
+
+void check(const Rejection& rejection) {
+  require(rejection.reason <= RejectionReason::kTooFarForDrift, "its reason is unknown");
+}
+
+void check(const Solution& solution) {
+  require(solution.cameras.empty() || solution.cameras.size() == solution.rig.size(),
+          "its changes do not match its cameras");
+  for (const Solution::Pose& pose : solution.poses)
+    require(pose.world_from_rig.scale > 0, "a scale is not positive");
+}
+
 void check(const Submap& submap) {
   require(submap.scale_source <= ScaleSource::kRigMotion, "the source of scale is unknown");
   for (const Keyframe& keyframe : submap.keyframes) check(keyframe, submap.rig);
@@ -177,7 +196,7 @@ Record decode(std::size_t kind, std::string_view bytes) {
   Reader reader(bytes);
   Record record = take_record(kind, reader);
   require(reader.is_finished(), "it has bytes to spare");
-  if (const auto* const submap = std::get_if<Submap>(&record)) check(*submap);
+  std::visit([](const auto& content) { check(content); }, record);
   return record;
 }
 

@@ -12,16 +12,33 @@ namespace anyrig {
 namespace {
 
 constexpr int kApplicationId = 0x41524947;  // "ARIG"
+constexpr const char* kSeal = "PRAGMA journal_mode = DELETE";
+
+const char* advice_for(int code) {
+  switch (code) {
+    case SQLITE_FULL:
+    case SQLITE_IOERR:
+      return "; is the disk full? `anyrig export` recovers what was stored";
+    case SQLITE_CORRUPT:
+      return "; the map is damaged: restore it from a copy, or run again";
+    case SQLITE_NOTADB:
+      return "; give the folder of an anyrig run, or its map.db";
+    case SQLITE_CANTOPEN:
+    case SQLITE_READONLY:
+      return "; check its permissions, or use a folder that you may write to";
+    default:
+      return "";
+  }
+}
 
 [[noreturn]] void fail(const std::filesystem::path& path, sqlite3* database) {
-  const int code = sqlite3_errcode(database);
-  const std::string advice = code == SQLITE_FULL || code == SQLITE_IOERR
-                                 ? "; is the disk full? `anyrig export` recovers what was stored"
-                             : code == SQLITE_CORRUPT
-                                 ? "; the map is damaged: restore it from a copy, or run again"
-                             : code == SQLITE_NOTADB ? "; give the folder of an anyrig run, or its map.db"
-                                                     : "";
-  throw Error(path.string() + ": " + sqlite3_errmsg(database) + advice);
+  throw Error(path.string() + ": " + sqlite3_errmsg(database) + advice_for(sqlite3_errcode(database)));
+}
+
+// A run that ends in an error leaves one file too, if the disk allows; else its log stays, as after a kill.
+int seal_and_close(sqlite3* database) {
+  if (sqlite3_db_readonly(database, "main") == 0) sqlite3_exec(database, kSeal, nullptr, nullptr, nullptr);
+  return sqlite3_close_v2(database);
 }
 
 class Statement {
@@ -62,7 +79,7 @@ Store::Store(std::filesystem::path path, int flags) : path_(std::move(path)) {
   sqlite3* opened = nullptr;
   // An absolute path cannot be mistaken for one of SQLite's special names.
   const int status = sqlite3_open_v2(std::filesystem::absolute(path_).c_str(), &opened, flags, nullptr);
-  database_.reset(opened, sqlite3_close_v2);
+  database_.reset(opened, status == SQLITE_OK ? seal_and_close : sqlite3_close_v2);
   if (status != SQLITE_OK) fail(path_, opened);
 }
 
@@ -70,13 +87,14 @@ Store Store::create(const std::filesystem::path& path) {
   if (std::filesystem::exists(path))
     throw Error(path.string() + " exists already; choose another place for the map");
   Store store(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
-  // A write-ahead log survives a kill or a power cut without a wait for the disk on each record.
+  // The log comes last, so that the file says what it is even if it is copied without its log. A write-ahead
+  // log survives a kill or a power cut without a wait for the disk on each record.
   execute(path, store.database_.get(),
-          "PRAGMA page_size = 65536; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; BEGIN;"
-          "PRAGMA application_id = " +
-              std::to_string(kApplicationId) + "; PRAGMA user_version = " + std::to_string(kFormatVersion) +
-              "; CREATE TABLE records (id INTEGER PRIMARY KEY, kind INTEGER NOT NULL, crc32 INTEGER NOT "
-              "NULL, data BLOB NOT NULL); COMMIT");
+          "PRAGMA page_size = 65536; BEGIN; PRAGMA application_id = " + std::to_string(kApplicationId) +
+              "; PRAGMA user_version = " + std::to_string(kFormatVersion) +
+              "; CREATE TABLE records"
+              " (id INTEGER PRIMARY KEY, kind INTEGER NOT NULL, crc32 INTEGER NOT NULL, data BLOB NOT NULL);"
+              "COMMIT; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
   return store;
 }
 
@@ -106,7 +124,7 @@ void Store::append(const Record& record) {
 }
 
 void Store::read(const std::function<void(const Record&)>& visit, bool last_run_only) const {
-  const std::string first = last_run_only ? "(SELECT max(id) FROM records WHERE kind = 0)" : "0";
+  const std::string first = last_run_only ? "(SELECT ifnull(max(id), 0) FROM records WHERE kind = 0)" : "0";
   Statement rows(path_, database_.get(),
                  "SELECT id, kind, crc32, data FROM records WHERE id >= " + first + " ORDER BY id");
   for (std::int64_t previous = 0; rows.step();) {
@@ -117,7 +135,8 @@ void Store::read(const std::function<void(const Record&)>& visit, bool last_run_
     try {
       if (checksum(bytes) != sqlite3_column_int64(rows.get(), 2)) throw Error("its checksum is wrong");
       record = decode(sqlite3_column_int64(rows.get(), 1), bytes);
-      if (previous == 0 ? !std::holds_alternative<RunStart>(record) : id != previous + 1)
+      const bool may_jump = previous == 0 && last_run_only;
+      if ((id != previous + 1 && !may_jump) || (previous == 0 && !std::holds_alternative<RunStart>(record)))
         throw Error("one before it is missing");
     } catch (const Error& problem) {
       throw Error(path_.string() + " is damaged at record " + std::to_string(id) + ": " + problem.what() +
@@ -128,6 +147,10 @@ void Store::read(const std::function<void(const Record&)>& visit, bool last_run_
   }
 }
 
-void Store::seal() { execute(path_, database_.get(), "PRAGMA journal_mode = DELETE"); }
+void Store::seal() {
+  // Someone who is reading the map keeps its log in use, which is no reason to fail a finished run.
+  const int status = sqlite3_exec(database_.get(), kSeal, nullptr, nullptr, nullptr);
+  if (status != SQLITE_OK && status != SQLITE_BUSY) fail(path_, database_.get());
+}
 
 }  // namespace anyrig
