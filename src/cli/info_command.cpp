@@ -5,27 +5,68 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
+#include "geometry/error.hpp"
 #include "io/calibration.hpp"
 #include "io/recording.hpp"
 #include "io/text.hpp"
+#include "map/store.hpp"
+#include "pipeline/results.hpp"
 
 namespace anyrig {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
-// A recording may lack a calibration, and a calibration has no streams.
+struct MapContents {
+  int runs = 0;
+  std::size_t keyframes = 0;
+  int loops = 0;
+  bool finished = false;  // its last run
+};
+
+// A recording may lack a calibration, and a calibration or a map has no streams.
 struct Description {
   std::string layout;
   std::vector<StreamInfo> streams;
   Rig rig;
   bool has_depth = false;
   std::vector<std::string> warnings;
+  std::optional<MapContents> map;
 
   std::size_t cameras() const { return std::max(streams.size(), rig.size()); }
 };
 
+bool is_map(const std::filesystem::path& path) {
+  const std::filesystem::path file = map_path_of(path);
+  return file.extension() == ".db" && std::filesystem::exists(file);
+}
+
+// Reads every record, so that damage shows.
+Description describe_map(const std::filesystem::path& path) {
+  Description description{.layout = "map", .map = MapContents()};
+  MapContents& map = *description.map;
+  Store::open(path).read([&](const Record& record) {
+    map.finished = std::holds_alternative<Solution>(record);
+    if (const auto* const start = std::get_if<RunStart>(&record)) {
+      ++map.runs;
+      description.rig = start->rig;
+    } else if (const auto* const submap = std::get_if<Submap>(&record)) {
+      map.keyframes += submap->keyframes.size();
+      description.rig = submap->rig;
+    } else if (const auto* const solution = std::get_if<Solution>(&record)) {
+      description.rig = solution->rig;
+    } else if (std::holds_alternative<Loop>(record)) {
+      ++map.loops;
+    }
+  });
+  return description;
+}
+
 Description describe(const RecordingOptions& options) {
+  if (const auto map = std::ranges::find_if(options.inputs, is_map); map != options.inputs.end()) {
+    if (options.inputs.size() > 1) throw Error(map->string() + " is a map; give it on its own");
+    return describe_map(map_path_of(*map));
+  }
   if (std::ranges::all_of(options.inputs, is_calibration)) {
     return {.layout = "calibration", .rig = read_calibration(options.inputs)};
   }
@@ -62,6 +103,14 @@ Json camera_json(const Description& description, std::size_t index) {
 void print_json(const Description& description) {
   Json json{
       {"layout", description.layout}, {"depth", description.has_depth}, {"warnings", description.warnings}};
+  if (const auto& map = description.map) {
+    json["map"] = {{"format_version", Store::kFormatVersion},
+                   {"runs", map->runs},
+                   {"keyframes", map->keyframes},
+                   {"loops", map->loops},
+                   {"finished", map->finished}};
+  }
+  json["cameras"] = Json::array();
   for (std::size_t i = 0; i < description.cameras(); ++i)
     json["cameras"].push_back(camera_json(description, i));
   std::cout << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
@@ -88,9 +137,16 @@ void print_mounting(const SE3& rig_from_cam) {
             << format_fixed(rig_from_cam.so3().log().norm() * 180 / std::numbers::pi, 1) << " degrees\n";
 }
 
+void print_map(const MapContents& map) {
+  std::cout << "  format    version " << Store::kFormatVersion << "\n  runs      " << map.runs
+            << (map.finished ? ", finished" : ", not finished; `anyrig export` recovers what was stored")
+            << "\n  keyframes " << map.keyframes << "\n  loops     " << map.loops << '\n';
+}
+
 void print_text(const Description& description) {
   std::cout << "Read as: " << description.layout << (description.has_depth ? ", with depth" : "")
             << (description.rig.empty() ? ", not calibrated" : "") << '\n';
+  if (description.map) print_map(*description.map);
   for (std::size_t i = 0; i < description.cameras(); ++i) {
     std::cout << "Camera " << i << '\n';
     if (!description.streams.empty()) print_stream(description.streams[i]);

@@ -81,7 +81,7 @@ void add_export(CLI::App& app) {
 // anyrig info
 void add_info(CLI::App& app) {
   auto [command, arguments] =
-      add_command(app, "info", "Say how a recording or calibration is understood", info_command);
+      add_command(app, "info", "Say how a recording, calibration or map is understood", info_command);
   add_recording_options(command, arguments.recording);
   command.add_flag("--json", arguments.json, "Print JSON");
 }
