@@ -82,14 +82,16 @@ class Template {
  public:
   HWY_INLINE Template(const Plane& plane, const Vec2f& middle, const Mat2f& source_from_target) {
     constexpr int kOuter = kSide + 2;
-    Grid<kOuter, kOuter>::Values outer;
-    sample<kOuter, kOuter>(plane, middle, source_from_target, outer);
+    constexpr int kStride = 16;  // whole runs are sampled faster, although six columns go unused
+    Grid<kStride, kOuter>::Values outer;
+    const Vec2f grid_middle = middle + 0.5F * (kStride - kOuter) * source_from_target.col(0);
+    sample_level<kStride, kOuter>(plane, grid_middle, source_from_target, outer);
     const RowFloats d;
     for (std::size_t i = 0; i < value_.size(); i += hn::Lanes(d)) {
-      const float* const here = &outer[(i / kSide + 1) * kOuter + i % kSide + 1];
+      const float* const here = &outer[(i / kSide + 1) * kStride + i % kSide + 1];
       hn::StoreU(hn::LoadU(d, here), d, &value_[i]);
       hn::StoreU(hn::Sub(hn::LoadU(d, here + 1), hn::LoadU(d, here - 1)), d, &dx_[i]);
-      hn::StoreU(hn::Sub(hn::LoadU(d, here + kOuter), hn::LoadU(d, here - kOuter)), d, &dy_[i]);
+      hn::StoreU(hn::Sub(hn::LoadU(d, here + kStride), hn::LoadU(d, here - kStride)), d, &dy_[i]);
     }
     length_ = centre(value_);
     const Vec2f lengths(centre(dx_), centre(dy_));
@@ -127,8 +129,8 @@ class Template {
   Mat2f inverse_hessian_;
 };
 
-bool descend(const Pyramid& from, const Vec2f& pixel, const Pyramid& to, Placement& guess, int coarsest,
-             int finest) {
+HWY_FLATTEN bool descend(const Pyramid& from, const Vec2f& pixel, const Pyramid& to, Placement& guess,
+                         int coarsest, int finest) {
   constexpr float kMinCorrelation = 0.6F;
   const Mat2f source_from_target = guess.warp.inverse();
   bool matched = false;

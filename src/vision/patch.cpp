@@ -99,6 +99,35 @@ void linearise(const Patch& patch, Linearisation& result) {
   }
 }
 
+// Weighted sums of what is seen, less its mean.
+struct Comparison {
+  float variance;
+  float by_value;
+  Vec6f by_slopes;
+};
+
+Comparison compare(const Values& seen, const Linearisation& model) {
+  const Floats d;
+  const Float mean = hn::Set(d, dot(seen, kWeights));
+  // One pass with eight independent sums keeps the CPU busy. Highway's vectors cannot be kept in an array.
+  Float squares = hn::Zero(d);
+  Float by_value = squares, s0 = squares, s1 = squares, s2 = squares, s3 = squares, s4 = squares,
+        s5 = squares;
+  for (std::size_t i = 0; i < seen.size(); i += hn::Lanes(d)) {
+    const Float centred = hn::Sub(hn::Load(d, &seen[i]), mean);
+    const auto add = [&](Float& sum, const Values& factors)
+                         HWY_ATTR { sum = hn::MulAdd(centred, hn::Load(d, &factors[i]), sum); };
+    squares = hn::MulAdd(centred, hn::Mul(centred, hn::Load(d, &kWeights[i])), squares);
+    add(by_value, model.weighted_value);
+    const auto& slopes = model.weighted_slopes;
+    add(s0, slopes[0]), add(s1, slopes[1]), add(s2, slopes[2]);
+    add(s3, slopes[3]), add(s4, slopes[4]), add(s5, slopes[5]);
+  }
+  const auto total = [&](Float sum) HWY_ATTR { return hn::ReduceSum(d, sum); };
+  return {total(squares), total(by_value),
+          Vec6f(total(s0), total(s1), total(s2), total(s3), total(s4), total(s5))};
+}
+
 // By blocks, whose inverses have closed forms.
 Mat6f invert(const Mat6f& matrix) {
   const Eigen::Matrix4f warp_inverse = matrix.bottomRightCorner<4, 4>().inverse();
@@ -111,7 +140,7 @@ Mat6f invert(const Mat6f& matrix) {
   return inverse;
 }
 
-bool refine(const Patch& patch, const Plane& plane, Alignment& alignment) {
+HWY_FLATTEN bool refine(const Patch& patch, const Plane& plane, Alignment& alignment) {
   Linearisation model;
   linearise(patch, model);
   const float stiffness = kWarpStiffness * (model.hessian(0, 0) + model.hessian(1, 1)) + 1e-3F;
@@ -120,24 +149,14 @@ bool refine(const Patch& patch, const Plane& plane, Alignment& alignment) {
 
   auto& [pixel, warp] = alignment.placement;
   const Mat2f guess_inverse = warp.inverse();
-  const Floats d;
   for (int count = 0; count < kMaxSteps; ++count) {
     alignas(64) Values seen;
-    alignas(64) Values weighted_seen;
-    sample<Patch::kSide, kRows>(plane, pixel - warp * patch.offset, warp, seen);
-    const Float mean = hn::Set(d, dot(seen, kWeights));
-    for (std::size_t i = 0; i < seen.size(); i += hn::Lanes(d)) {
-      const Float centred = hn::Sub(hn::Load(d, &seen[i]), mean);
-      hn::Store(centred, d, &seen[i]);
-      hn::Store(hn::Mul(centred, hn::LoadU(d, &kWeights[i])), d, &weighted_seen[i]);
-    }
-    const float shared = dot(seen, model.weighted_value);
-    const float contrast = std::sqrt((dot(seen, weighted_seen) + 1e-3F) / model.variance);
-    alignment.correlation = shared / (contrast * model.variance);
+    sample_level<Patch::kSide, kRows>(plane, pixel - warp * patch.offset, warp, seen);
+    const Comparison sums = compare(seen, model);
+    const float contrast = std::sqrt((sums.variance + 1e-3F) / model.variance);
+    alignment.correlation = sums.by_value / (contrast * model.variance);
 
-    Vec6f gradient;
-    for (int i = 0; i < 6; ++i) gradient[i] = dot(seen, model.weighted_slopes[i]);
-    gradient = (gradient - shared * model.slope_by_value) / contrast;
+    Vec6f gradient = (sums.by_slopes - sums.by_value * model.slope_by_value) / contrast;
     const Mat2f strain = guess_inverse * warp - Mat2f::Identity();
     gradient.tail<4>() += stiffness * Eigen::Vector4f(strain(0, 0), strain(0, 1), strain(1, 0), strain(1, 1));
     const Vec6f step = kStepShare * inverse_hessian * gradient;
