@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <malloc.h>
 #include <tbb/parallel_for.h>
 
 #include "atlas/calibration_freedom.hpp"
@@ -10,6 +11,17 @@
 namespace anyrig {
 
 namespace {
+
+// Refinement needs the memory more. It asks for large blocks, which these small ones could not serve.
+void release_appearances(Map& map) {
+  map.appearances = {};
+  for (Node& node : map.nodes) {
+    for (View& view : node.keyframe.views) std::vector<Descriptor>().swap(view.descriptors);
+  }
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
 
 void recalibrate(Frame& frame, const Solution& solution) {
   for (View& view : frame.views) {
@@ -75,11 +87,7 @@ std::optional<Rig> Atlas::better_lenses() {
 Solution Atlas::conclude(bool refine) {
   builder_.solve();
   if (refine && !map_.nodes.empty()) {
-    // The bundle needs the memory more.
-    map_.appearances = {};
-    for (Node& node : map_.nodes) {
-      for (View& view : node.keyframe.views) std::vector<Descriptor>().swap(view.descriptors);
-    }
+    release_appearances(map_);
     std::vector<std::pair<LandmarkId, LandmarkId>> same_landmarks;
     for (const auto& [loop, edge] : builder_.loops()) {
       if (!map_.graph.edges[edge].withdrawn)
@@ -150,11 +158,6 @@ void Atlas::add_poses(const Submap& submap, std::map<int, Trajectory>& trajector
     if (task.world_from_rig)
       trajectories[map_.group_of(task.seat.node)].push_back({task.frame->time_ns, *task.world_from_rig});
   }
-}
-
-int Atlas::loop_count() const {
-  return static_cast<int>(std::ranges::count_if(
-      builder_.loops(), [&](const auto& loop) { return !map_.graph.edges[loop.second].withdrawn; }));
 }
 
 }  // namespace anyrig

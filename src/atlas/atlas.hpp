@@ -51,8 +51,8 @@ class Atlas {
   const Map& map() const { return map_; }
   // What the newest run's solution found, without its poses and points.
   const Solution& solution() const { return solution_; }
-  int loop_count() const;
-  int withdrawn_loop_count() const { return static_cast<int>(builder_.loops().size()) - loop_count(); }
+  int loop_count() const { return map_.count_loops(/*withdrawn=*/false); }
+  int withdrawn_loop_count() const { return map_.count_loops(/*withdrawn=*/true); }
   const std::map<RejectionReason, int>& rejections() const { return rejections_; }
 
  private:

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <Eigen/LU>
+
 #include "atlas/revisit.hpp"
 #include "geometry/statistics.hpp"
 #include "geometry/tune.hpp"
@@ -11,13 +13,28 @@
 namespace anyrig {
 namespace {
 
-// Tracking errors are far from independent, so that poses are several times less sure than their Hessians
-// say.
-#define kOverconfidence TUNE(OVERCONF, 25)
-
 // A keyframe adds nothing to a place that it mostly tracks by landmarks that are well observed already.
 bool is_redundant(const Revisit& revisit) {
-  return revisit.borrowed_share > TUNE(REDSHARE, 0.6) && revisit.typical_sightings >= TUNE(REDSIGHT, 15);
+  return revisit.borrowed_share > TUNE(REDSHARE, 0.6) && revisit.typical_sightings >= TUNE(REDSIGHT, 10);
+}
+
+// A landmark that was borrowed from far back may be a false match, unless a pose vouches for it.
+void drop_unverified(Keyframe& keyframe, const Submap& submap, const std::optional<Revisit>& revisit, const Map& map) {
+  const auto is_unverified = [&](LandmarkId id) {
+    const MapLandmark* const old = submap.find(id)->borrowed ? map.find(id) : nullptr;
+    if (old == nullptr || !map.is_far_back(old->host, static_cast<int>(map.nodes.size()) - 1)) return false;
+    return !revisit || !std::ranges::binary_search(revisit->agreeing, id);
+  };
+  for (View& view : keyframe.views) {
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < view.observations.size(); ++i) {
+      if (is_unverified(view.observations[i].landmark)) continue;
+      if (!view.descriptors.empty()) view.descriptors[kept] = view.descriptors[i];
+      view.observations[kept++] = view.observations[i];
+    }
+    view.observations.resize(kept);
+    if (!view.descriptors.empty()) view.descriptors.resize(kept);
+  }
 }
 
 double typical_inverse_distance(const Keyframe& keyframe, const Submap& submap) {
@@ -44,11 +61,20 @@ Mat7 shared_information(const Node& node, const Submap& submap, std::span<const 
   information.topLeftCorner<6, 6>() =
       pose_information(constraints, keyframe.rig_from_views(), keyframe.odom_from_rig);
   information(6, 6) = scale_information;
-  information /= kOverconfidence;
   // With nothing shared, the odometry still knows the motion roughly.
   const double rho = node.typical_inverse_distance;
   information.diagonal() += 10 * (Vec7() << Vec3::Constant(rho * rho), Vec3::Ones(), 1).finished();
   return information;
+}
+
+// Small faults of calibration push the same way on every step, and so soon outgrow the noise. A lens that is slightly
+// off changes the unit, too, and most in turns.
+Mat7 drift_covariance(const Node& node, const SE3& motion, double steps) {
+  const double turn_rad = motion.so3().log().norm();
+  const double translation = 0.02 * motion.translation().norm();
+  const double rotation = 0.001 * steps + 0.01 * turn_rad;
+  const double scale = node.keyframe.scale_sigma > 0 ? 0.01 * steps + 0.3 * turn_rad : 0;
+  return (Vec7() << Vec3::Constant(translation), Vec3::Constant(rotation), scale).finished().cwiseAbs2().asDiagonal();
 }
 
 }  // namespace
@@ -63,6 +89,7 @@ void MapBuilder::add(const Submap& submap) {
     } else {
       const int node = add_node(keyframe, submap);
       add_sequential_edges(node, submap);
+      drop_unverified(map_.nodes[node].keyframe, submap, revisit, map_);
       add_landmarks(node, submap);
       if (revisit)
         map_.nodes[node].revisit_edge =
@@ -153,13 +180,8 @@ void MapBuilder::add_sequential_edges(int node, const Submap& submap) {
     const bool is_node = map_.nodes[seat.node].keyframe.id == previous.id;
     if (!is_node && &previous != &predecessors_.front()) continue;
     const Similarity motion{previous.odom_from_rig.inverse() * newest.keyframe.odom_from_rig};
-    Mat7 information = shared_information(newest, submap, previous.landmarks);
-    if (newest.keyframe.scale_sigma > 0) {
-      // A lens that is slightly off changes the unit steadily, and most in turns.
-      const double steps = newest.keyframe.id - previous.id;
-      const double drift = TUNE(DRIFT0, 0.02) * steps + TUNE(DRIFT1, 0.5) * motion.rigid.so3().log().norm();
-      information(6, 6) = 1 / (1 / information(6, 6) + drift * drift);
-    }
+    const Mat7 noise = shared_information(newest, submap, previous.landmarks).inverse();
+    Mat7 information = (noise + drift_covariance(newest, motion.rigid, newest.keyframe.id - previous.id)).inverse();
     if (!is_node) information /= 10;  // the seat has an error of its own
     map_.add_edge({seat.node, node, seat.node_from_frame * motion, information});
   }

@@ -10,7 +10,7 @@
 namespace anyrig {
 namespace {
 
-constexpr double kMapErrorPx = 1;
+constexpr double kMapErrorPx = 0.7;
 constexpr int kMinBorrowed = 20;
 
 // Whether an eye sees the point from about the distance and the side that it was seen from before.
@@ -55,21 +55,24 @@ std::optional<Revisit> find_revisit(const Map& map, const Keyframe& keyframe, co
   if (std::ssize(landmarks) < kMinBorrowed) return std::nullopt;
   const auto resection = resect(keyframe, submap.rig, correspondences, kMapErrorPx);
   if (!resection ||
-      resection->inlier_count < std::max<std::ptrdiff_t>(kMinBorrowed, std::ssize(landmarks) / 2))
+      resection->inlier_count < std::max<std::ptrdiff_t>(kMinBorrowed, std::ssize(landmarks) * 3 / 5))
     return std::nullopt;
 
   std::map<int, int> votes;
   std::vector<int> sightings;
+  std::vector<LandmarkId> agreeing;
   for (std::size_t i = 0; i < landmarks.size(); ++i) {
     if (!resection->inliers[i]) continue;
     ++votes[landmarks[i]->host];
+    agreeing.push_back(landmarks[i]->id);
     sightings.push_back(landmarks[i]->sightings);
   }
+  std::ranges::sort(agreeing);
   const int host = std::ranges::max_element(votes, {}, [](const auto& entry) { return entry.second; })->first;
   Similarity world_from_rig = resection->old_from_rig;
   if (keyframe.scale_sigma == 0 && map.nodes[host].keyframe.scale_sigma == 0) world_from_rig.scale = 1;
   return Revisit{{host, map.world_from(host).inverse() * world_from_rig},
-                 resection->information,
+                 resection->information, std::move(agreeing),
                  resection->inlier_count / static_cast<double>(observation_count),
                  median(std::move(sightings))};
 }

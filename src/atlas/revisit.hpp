@@ -12,6 +12,7 @@ namespace anyrig {
 struct Revisit {
   Seat seat;  // of the keyframe
   Mat7 information;
+  std::vector<LandmarkId> agreeing;  // sorted
   double borrowed_share = 0;  // of its observations
   int typical_sightings = 0;  // that the map has of those landmarks already
 };

@@ -5,7 +5,6 @@
 
 #include "geometry/relative_pose.hpp"
 #include "geometry/statistics.hpp"
-#include "geometry/tune.hpp"
 
 namespace anyrig {
 namespace {
@@ -57,6 +56,15 @@ double parallax_rad(const Pairs& pairs) {
   return median(errors);
 }
 
+double epipolar_error_rad(const Pairs& pairs, const RelativePose& motion) {
+  std::vector<double> errors;
+  for (std::size_t i = 0; i < pairs.first.size(); ++i) {
+    const Vec3 normal = motion.second_from_first.translation().cross(motion.second_from_first.so3() * pairs.first[i]);
+    errors.push_back(std::abs(normal.normalized().dot(pairs.second[i])));
+  }
+  return median(std::move(errors));
+}
+
 // The inverse distances from the first camera, for a baseline of 1.
 std::vector<double> triangulate(const Pairs& pairs, const RelativePose& motion) {
   std::vector<double> inverse_distances;
@@ -68,19 +76,14 @@ std::vector<double> triangulate(const Pairs& pairs, const RelativePose& motion) 
   return inverse_distances;
 }
 
-std::optional<SE3> solve_motion(const Pairs& pairs, double pixel_rad, double typical_inverse_distance) {
-  const double parallax = parallax_rad(pairs);
-  if (parallax < TUNE(PARALLAX, 3) * pixel_rad) return std::nullopt;
-  const std::vector<RelativePose> motions = estimate_relative_pose(pairs.first, pairs.second, pixel_rad);
-  if (TUNE(VERBOSE, 0) > 0)
-    fprintf(stderr, "boot pairs %zu parallax %g motions %zu %d %d\n", pairs.first.size(),
-            parallax / pixel_rad, motions.size(), motions.empty() ? 0 : motions[0].inlier_count,
-            motions.size() < 2 ? 0 : motions[1].inlier_count);
-  if (motions.empty() || motions[0].inlier_count < 0.6 * static_cast<double>(pairs.first.size()))
-    return std::nullopt;
-  // A plane allows two motions. More travel usually tells them apart, and if not, one has to be taken.
+std::optional<SE3> solve_motion(const Pairs& pairs, double parallax, double pixel_rad, double typical_inverse_distance) {
+  // With plenty of parallax, tracks that have drifted or a rolling shutter matter less.
+  const std::vector<RelativePose> motions = estimate_relative_pose(pairs.first, pairs.second, std::max(pixel_rad, parallax / 4));
+  if (motions.empty() || motions[0].inlier_count < 0.6 * static_cast<double>(pairs.first.size())) return std::nullopt;
+  // A plane allows two motions, and so does noise. More travel usually tells, and if not, one has to be taken.
   const bool ambiguous = motions.size() > 1 && motions[1].inlier_count > 0.95 * motions[0].inlier_count;
-  if (ambiguous && parallax < 10 * pixel_rad) return std::nullopt;
+  const bool exact = parallax > 15 * epipolar_error_rad(pairs, motions[0]);
+  if (parallax < (ambiguous ? 6 : exact ? 1 : 3) * pixel_rad) return std::nullopt;
   const double inverse_distance = median(triangulate(pairs, motions[0]));
   if (!(inverse_distance > 0)) return std::nullopt;
   return Similarity{SE3(), inverse_distance / typical_inverse_distance} * motions[0].second_from_first;
@@ -106,7 +109,9 @@ void triangulate_landmarks(const Cameras& cameras, const Window& window, const L
 
 }  // namespace
 
-bool bootstrap(const Cameras& cameras, Window& window, Frame& frame) {
+Bootstrap bootstrap(const Cameras& cameras, Window& window, Frame& frame) {
+  constexpr double kUndeniableParallaxPx = 25;
+  Bootstrap outcome = Bootstrap::kNotYet;
   for (int index = 0; index < cameras.view_count(); ++index) {
     if (!cameras.has_advanced(index)) continue;
     const View& view = frame.views[index];
@@ -118,7 +123,10 @@ bool bootstrap(const Cameras& cameras, Window& window, Frame& frame) {
     }
     if (pairs.first.size() < kMinPairs) continue;
     const double pixel_rad = scale_of(camera.base_level()) / camera.eye.lens->focal_px();
-    const auto now_from_then = solve_motion(pairs, pixel_rad, window.typical_inverse_distance());
+    const double parallax = parallax_rad(pairs);
+    if (parallax < pixel_rad) continue;
+    if (parallax > kUndeniableParallaxPx * pixel_rad) outcome = Bootstrap::kHopeless;
+    const auto now_from_then = solve_motion(pairs, parallax, pixel_rad, window.typical_inverse_distance());
     if (!now_from_then) continue;
 
     const LiveKeyframe& reference = *pairs.keyframe;
@@ -130,9 +138,9 @@ bool bootstrap(const Cameras& cameras, Window& window, Frame& frame) {
                           frame.motion_until(view.time_ns).inverse();
     triangulate_landmarks(cameras, window, reference, frame);
     window.solve_keyframes_after(reference.id);
-    return true;
+    return Bootstrap::kDone;
   }
-  return false;
+  return outcome;
 }
 
 }  // namespace anyrig

@@ -41,7 +41,7 @@ std::vector<int> Cameras::load(bool leaders_only) {
 bool Cameras::show_texture() {
   return std::ranges::any_of(load_all(), [&](int view) {
     const CameraTracker& camera = of_view(view);
-    return std::ssize(usable_corners(camera.next_image(), camera.base_level())) >= 2 * kMinTracks;
+    return std::ssize(usable_corners(has_advanced(view) ? camera.image() : camera.next_image(), camera.base_level())) >= 2 * kMinTracks;
   });
 }
 

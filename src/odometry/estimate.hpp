@@ -18,7 +18,9 @@ struct Estimate {
   TimeNs time_ns = 0;  // of camera 0's image, if the frame has one
   TrackingStatus status = TrackingStatus::kLost;
   int piece = 0;                   // poses of different pieces are unrelated
-  SE3 odom_from_rig;               // smooth, and drifting; in metres if stereo or depth measures them
+  SE3 odom_from_rig;               // smooth, and drifting
+  double units_per_m = 1;  // exactly 1 with stereo or depth
+  double scale_sigma = 0;  // of units_per_m, relative; infinite for one camera
   Mat6 covariance = Mat6::Zero();  // of a twist in the rig's frame, relative to the landmarks in view
   bool is_keyframe = false;
   std::vector<MountEstimate> mounts;  // of each camera, on the frames that measure them

@@ -24,8 +24,7 @@ FrameTracker::FrameTracker(Cameras& cameras, std::span<const int> views, const F
     : cameras_(cameras),
       views_(views),
       previous_(previous),
-      frame_(frame),
-      noise_(noise),
+      frame_(frame), predicted_(frame.odom_from_rig), noise_(noise),
       has_distances_(has_distances) {
   for (const int view : views) {
     attempts_.reserve(attempts_.size() + cameras.of_view(view).tracks.size());
@@ -34,25 +33,38 @@ FrameTracker::FrameTracker(Cameras& cameras, std::span<const int> views, const F
 }
 
 std::optional<PoseFit> FrameTracker::track() {
-  const double kGoodShare = TUNE(GOOD, 0.4);
-  const SE3 predicted = frame_.odom_from_rig;
-  const auto support = [](const std::optional<PoseFit>& fit) {
-    return fit ? fit->count_within(kOutlierError) : 0;
-  };
-  std::optional<PoseFit> best =
-      track_from(predicted, has_distances_ ? std::max(1, static_cast<int>(attempts_.size()) / kScouts) : 1);
+  // New landmarks may all be on a passing lorry, so those that have proved to stand still decide, if they can.
+  const auto is_proven = [](const Attempt& attempt) { return attempt.track->landmark->is_proven(); };
+  const auto proven = std::ranges::count_if(attempts_, is_proven);
+  const bool by_proven = has_distances_ && proven >= kMinInliers;
+  int voters = 0;
+  for (Attempt& attempt : attempts_) voters += (attempt.votes = !by_proven || is_proven(attempt)) ? 1 : 0;
+
+  std::optional<PoseFit> best = track_from(predicted_, has_distances_ ? std::max(1, voters / kScouts) : 1);
   // After a jolt, every track is needed as a scout, or the prediction is worse than none.
-  for (const SE3& guess : {predicted, previous_.odom_from_rig}) {
-    if (support(best) > kGoodShare * static_cast<double>(attempts_.size())) break;
+  const double kGoodShare = TUNE(GOOD, 0.4);
+  for (const SE3& guess : {predicted_, previous_.odom_from_rig}) {
+    const int support = best ? agreeing_voters() : 0;
+    if (support > kGoodShare * voters) break;
     std::vector<Attempt> earlier = attempts_;
     std::optional<PoseFit> other = track_from(guess, 1);
-    if (support(other) > support(best)) {
+    if (other && agreeing_voters() > support) {
       best = std::move(other);
     } else {
       attempts_ = std::move(earlier);
     }
   }
-  set_pose(best ? best->world_from_rig : predicted);
+  if (!best && by_proven) {
+    for (Attempt& attempt : attempts_) attempt.votes = true;
+    best = track_from(predicted_, 1);
+  }
+  if (best && follows_a_mover(*best)) {
+    // Then the world is among what disagreed.
+    for (Attempt& attempt : attempts_) attempt.votes = !agrees(attempt, kOutlierError);
+    best = track_from(predicted_, 1);
+    if (best && follows_a_mover(*best)) best.reset();
+  }
+  set_pose(best ? best->world_from_rig : predicted_);
   return best;
 }
 
@@ -60,32 +72,53 @@ std::optional<PoseFit> FrameTracker::track() {
 std::optional<PoseFit> FrameTracker::track_from(const SE3& guess, int scout_stride) {
   for (Attempt& attempt : attempts_) attempt.followed.reset();
   set_pose(guess);
-  follow([&](const Attempt& attempt) { return (&attempt - attempts_.data()) % scout_stride == 0; },
-         kFullReach);
+  follow([&, count = 0](const Attempt& attempt) mutable { return attempt.votes && count++ % scout_stride == 0; }, kFullReach);
+  if (std::ssize(fit(kPredictionError).errors) < kMinInliers / 2) return std::nullopt;
 
-  // New landmarks may all be on a passing lorry, so those that have proved to stand still go first.
-  const auto proven = [](const Attempt& attempt) {
-    return attempt.followed && attempt.track->landmark->confirmed;
-  };
-  const bool enough_proven = std::ranges::count_if(attempts_, proven) >= kMinInliers;
-  const PoseFit rough =
-      fit([&](const Attempt& attempt) { return !enough_proven || proven(attempt); }, kPredictionError);
-  if (std::ssize(rough.errors) < kMinInliers / 2) return std::nullopt;
-
-  follow(
-      [&](const Attempt& attempt) {
-        return has_distances_ && attempt.track->landmark->has_distance(0.1) &&
-               (!attempt.followed || attempt.error > 2 * kOutlierError);
-      },
-      0);
+  follow([&](const Attempt& attempt) {
+    const bool is_predictable = has_distances_ && attempt.votes && attempt.track->landmark->has_distance(0.1);
+    return is_predictable && (!attempt.followed || attempt.error > 2 * kOutlierError);
+  }, 0);
   follow([](const Attempt& attempt) { return !attempt.followed; }, kShortReach);
-  const PoseFit result = fit([](const Attempt&) { return true; }, kScoutError);
-  if (result.count_within(kOutlierError * error_scale()) < kMinInliers) return std::nullopt;
-  return result;
+  const PoseFit result = fit(kScoutError);
+  return is_chance() ? std::nullopt : std::optional(result);
+}
+
+bool FrameTracker::agrees(const Attempt& attempt, double max_error) { return attempt.followed && attempt.error < max_error; }
+
+template <typename Choice>
+FrameTracker::Tally FrameTracker::tally(const Choice& chosen) const {
+  const double limit = max_error();
+  Tally tally;
+  for (const Attempt& attempt : attempts_) {
+    if (chosen(attempt)) tally = {tally.tried + 1, tally.agreeing + (agrees(attempt, limit) ? 1 : 0)};
+  }
+  return tally;
+}
+
+int FrameTracker::agreeing_voters() const {
+  return static_cast<int>(std::ranges::count_if(attempts_, [](const Attempt& attempt) { return attempt.votes && agrees(attempt, kOutlierError); }));
+}
+
+// Among hundreds of tracks some always find a match, even in an image of another place.
+bool FrameTracker::is_chance() const {
+  const auto keeps_a_share = [&](int view) {
+    return tally([&](const Attempt& attempt) { return attempt.votes && attempt.view == view; }).reaches(0.2);
+  };
+  return agreeing_voters() < kMinInliers || std::ranges::none_of(views_, keeps_a_share);
+}
+
+// If mainly new landmarks support a jump, then it is probably they that move.
+bool FrameTracker::follows_a_mover(const PoseFit& fit) const {
+  constexpr double kJumpChi2 = 1e4;
+  const Vec6 jump = (predicted_.inverse() * fit.world_from_rig).log();
+  if (!has_distances_ || jump.dot(fit.information * jump) < kJumpChi2) return false;
+  const Tally tested = tally([](const Attempt& attempt) { return attempt.track->landmark->agreements > 0; });
+  return tested.tried > 0 && !tested.reaches(0.3);
 }
 
 template <typename Choice>
-void FrameTracker::follow(const Choice& chosen, int reach) {
+void FrameTracker::follow(Choice chosen, int reach) {
   std::vector<Eye> eyes;
   for (const View& view : frame_.views) eyes.push_back(frame_.eye(view, cameras_.rig()));
   std::vector<Attempt*> work;
@@ -117,15 +150,14 @@ void FrameTracker::follow_one(Attempt& attempt, const Eye& eye, int reach) const
   }
 }
 
-template <typename Choice>
-PoseFit FrameTracker::fit(const Choice& chosen, double initial_error) {
+PoseFit FrameTracker::fit(double initial_error) {
   std::vector<Attempt*> members;
   std::vector<PoseConstraint> constraints;
   constraints.reserve(attempts_.size());
   for (Attempt& attempt : attempts_) {
-    if (!attempt.followed || !chosen(attempt)) continue;
+    if (!attempt.followed) continue;
     members.push_back(&attempt);
-    constraints.push_back(attempt.constraint);
+    constraints.emplace_back(attempt.constraint).votes = attempt.votes;
   }
   // Images taken off the frame's time are placed by the velocity, which in turn depends on the pose.
   const bool simultaneous =
@@ -151,13 +183,15 @@ double FrameTracker::error_scale() const {
   constexpr double kMedianError = 1.177;  // of a two-dimensional standard normal
   std::vector<float> errors;
   for (const Attempt& attempt : attempts_) {
-    if (attempt.followed && attempt.track->landmark->confirmed) errors.push_back(attempt.error);
+    if (attempt.followed && attempt.votes) errors.push_back(attempt.error);
   }
   return errors.empty() ? 1 : std::clamp(median(std::move(errors)) / kMedianError, 0.5, 2.5);
 }
 
+double FrameTracker::max_error() const { return kOutlierError * std::max(1.0, error_scale()); }
+
 void FrameTracker::commit() {
-  const double max_error = kOutlierError * std::max(1.0, error_scale());
+  const double max_error = this->max_error();
   auto attempt = attempts_.begin();
   for (const int view : views_) {
     std::vector<Track> tracks = std::move(cameras_.of_view(view).tracks);
@@ -169,7 +203,7 @@ void FrameTracker::commit() {
         track.landmark->searches_left = 0;
         continue;
       }
-      track.landmark->confirmed = true;
+      ++track.landmark->agreements;
       track.alignment = outcome.followed->alignment;
       track.stale_frames = outcome.followed->stale ? track.stale_frames + 1 : 0;
       tracks[kept++] = track;

@@ -32,20 +32,35 @@ class FrameTracker {
     std::optional<Followed> followed;
     PoseConstraint constraint;
     float error = 0;
+    bool votes = true;
+  };
+
+  struct Tally {
+    int tried = 0;
+    int agreeing = 0;
+
+    bool reaches(double share) const { return agreeing >= kMinInliers / 2 && agreeing >= share * tried; }
   };
 
   std::optional<PoseFit> track_from(const SE3& guess, int scout_stride);
   template <typename Choice>
-  void follow(const Choice& chosen, int reach);
+  void follow(Choice chosen, int reach);
   void follow_one(Attempt& attempt, const Eye& eye, int reach) const;
+  PoseFit fit(double initial_error);
+  int agreeing_voters() const;
+  static bool agrees(const Attempt& attempt, double max_error);
   template <typename Choice>
-  PoseFit fit(const Choice& chosen, double initial_error);
+  Tally tally(const Choice& chosen) const;
+  bool is_chance() const;
+  bool follows_a_mover(const PoseFit& fit) const;
+  double max_error() const;
   void set_pose(const SE3& odom_from_rig);
 
   Cameras& cameras_;
   std::span<const int> views_;
   const Frame& previous_;
   Frame& frame_;
+  SE3 predicted_;
   double noise_;
   bool has_distances_;
   std::vector<Attempt> attempts_;

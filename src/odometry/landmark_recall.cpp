@@ -73,7 +73,7 @@ void find_lost_landmarks(CameraTracker& camera, const Followers& followers, Spac
   constexpr float kGap = 0.3F;
   std::vector<LiveLandmark*> candidates;
   for (auto& [id, landmark] : window.landmarks()) {
-    if (!landmark.confirmed || landmark.mistrusted || landmark.searches_left == 0 ||
+    if (!landmark.is_proven() || landmark.mistrusted || landmark.searches_left == 0 ||
         !landmark.has_distance(0.3))
       continue;
     const auto expected = expected_placement(camera, landmark.point, landmark.appearance);
@@ -120,7 +120,7 @@ void find_known_landmarks(CameraTracker& camera, std::span<const Landmark> known
                                : std::nullopt;
     if (!direction) continue;
     LiveLandmark& landmark = window.add(borrow(*candidates[i], camera.eye.viewpoint.centre, *direction));
-    landmark.confirmed = true;
+    landmark.agreements = 1;  // it is where the map has it
     camera.tracks.push_back({&landmark, landmark.appearance, finds[i]->alignment});
     borrowed.add(finds[i]->pixel());
     spacing.add(finds[i]->pixel());

@@ -14,21 +14,21 @@ struct Odometry::State {
         numbering(options.numbering),
         describe_keyframes(options.describe_keyframes) {}
 
-  // Tracking may resume from the last good frame, after a flash or a covered lens. Only when the cameras have
-  // shown a few frames of something else does a new piece begin.
+  // Tracking may resume from the last good frame, after a flash or a jolt. A new piece begins once the cameras have
+  // shown a few frames of something else, or nothing for too long.
   std::optional<Estimate> process(std::optional<Capture> capture) {
-    constexpr int kMaxFailures = 2;
+    constexpr int kPatience = 10;
+    constexpr int kCostOfTexture = 4;
     if (!capture) return std::nullopt;
     const Frame frame = cameras.begin(std::move(*capture));
     if (std::optional<Estimate> estimate = piece ? piece->track(frame) : std::nullopt) {
       failures = 0;
       return estimate;
     }
-    if (!cameras.show_texture() || (piece && ++failures <= kMaxFailures)) {
-      return Estimate{frame.time_ns, TrackingStatus::kLost,
-                      piece ? piece->window().piece() : numbering.piece};
-    }
-    close_piece();
+    const bool textured = cameras.show_texture();
+    failures += textured ? kCostOfTexture : 1;
+    if (failures > kPatience) close_piece();
+    if (piece || !textured) return Estimate{frame.time_ns, TrackingStatus::kLost, piece ? piece->window().piece() : numbering.piece};
     failures = 0;
     return piece.emplace(cameras, numbering, describe_keyframes, submaps).start(frame);
   }

@@ -51,7 +51,12 @@ std::optional<Estimate> Piece::track(Frame frame) {
   if (!fit && std::ssize(leaders) < cameras_.view_count()) fit = follow_tracks(frame, cameras_.load_all());
   if (!fit) return std::nullopt;
 
-  const bool bootstrapped = !has_distances_ && bootstrap(cameras_, window_, frame);
+  const Bootstrap attempt = has_distances_ ? Bootstrap::kNotYet : bootstrap(cameras_, window_, frame);
+  if (attempt == Bootstrap::kHopeless) {
+    for (CameraTracker& camera : cameras_.all()) camera.tracks.clear();
+    return std::nullopt;
+  }
+  const bool bootstrapped = attempt == Bootstrap::kDone;
   has_distances_ |= bootstrapped;
   window_.note_next_velocity(frame);
   Estimate estimate{.covariance = fit->information.llt().solve(Mat6::Identity()),
@@ -93,15 +98,16 @@ std::optional<PoseFit> Piece::follow_tracks(Frame& frame, const std::vector<int>
   return fit;
 }
 
-bool Piece::view_has_changed(const Frame& frame) const {
-  const double kMinKeptShare = TUNE(KFRATIO, 0.75);
+bool Piece::view_has_changed(const Frame& frame) {
+  const double kMinKeptShare = TUNE(KFRATIO, 0.85);
   const double kMaxParallaxRad = TUNE(KFPAR, 0.08);
   int before = 0;
   int now = 0;
   for (int view = 0; view < cameras_.view_count(); ++view) {
     if (!cameras_.has_advanced(view) || !cameras_.of_view(view).leading) continue;
-    const int had = tracks_at_keyframe_[frame.views[view].camera];
     const int has = static_cast<int>(cameras_.of_view(view).tracks.size());
+    int& had = most_tracks_[frame.views[view].camera];
+    had = std::max(had, has);
     if (had >= kMinTracks && has < had / 2) return true;
     before += had;
     now += has;
@@ -110,7 +116,7 @@ bool Piece::view_has_changed(const Frame& frame) const {
   const LiveKeyframe& last = window_.newest();
   if (last.frames.size() < (frame.views.size() < cameras_.rig().size() ? 3 : 1)) return false;
   const double travel = (frame.odom_from_rig.translation() - last.odom_from_rig.translation()).norm();
-  return now < kMinKeptShare * before || travel * window_.typical_inverse_distance() > kMaxParallaxRad;
+  return now < std::max<double>(kMinKeptShare * before, kMinTracks) || travel * window_.typical_inverse_distance() > kMaxParallaxRad;
 }
 
 void Piece::add_local_frame(Frame frame) {
@@ -165,11 +171,11 @@ void Piece::drop_refuted_tracks() {
       return !sighted || track.landmark->mistrusted;
     });
   }
-  auto count = tracks_at_keyframe_.begin();
+  auto count = most_tracks_.begin();
   for (CameraTracker& camera : cameras_.all()) {
     // A camera that misses keyframes must let go of its landmarks before the window forgets them.
     std::erase_if(camera.tracks, [&](const Track& track) { return !window_.will_keep(*track.landmark); });
-    *count++ = static_cast<int>(camera.tracks.size());
+    *count++ = static_cast<int>(std::ranges::count_if(camera.tracks, [](const Track& track) { return track.landmark->agreements > 0; }));
   }
 }
 
@@ -204,6 +210,8 @@ Estimate Piece::conclude(const Frame& frame, Estimate estimate) {
   estimate.status = has_distances_ ? TrackingStatus::kTracking : TrackingStatus::kRotationOnly;
   estimate.piece = window_.piece();
   estimate.odom_from_rig = frame.odom_from_rig;
+  estimate.units_per_m = frame.units_per_m;
+  estimate.scale_sigma = window_.scale_sigma();
   return estimate;
 }
 

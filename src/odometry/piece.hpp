@@ -15,7 +15,7 @@ class Piece {
   // Completed submaps are appended to `submaps`.
   Piece(Cameras& cameras, Numbering& numbering, bool describe_keyframes, std::vector<Submap>& submaps);
 
-  // Both take the frame that the cameras have begun. If track() fails, the piece is as it was.
+  // Both take the frame that the cameras have begun. After a failure, track() may be tried on later frames.
   Estimate start(Frame frame);
   std::optional<Estimate> track(Frame frame);
 
@@ -29,7 +29,7 @@ class Piece {
  private:
   void predict(Frame& frame);
   std::optional<PoseFit> follow_tracks(Frame& frame, const std::vector<int>& views);
-  bool view_has_changed(const Frame& frame) const;
+  bool view_has_changed(const Frame& frame);
   void add_local_frame(Frame frame);
   std::vector<MountEstimate> add_keyframe(Frame& frame, int adjustment_steps);
   void drop_refuted_tracks();
@@ -42,7 +42,8 @@ class Piece {
   std::vector<Submap>& submaps_;
   std::vector<Landmark> known_;
   Frame previous_;
-  std::array<int, kMaxCameras> tracks_at_keyframe_{};
+  // Of each camera, since the last keyframe. New tracks count only once they have lasted a frame.
+  std::array<int, kMaxCameras> most_tracks_{};
   bool has_distances_ = false;
 };
 

@@ -4,15 +4,13 @@
 #include <cmath>
 
 #include "geometry/tune.hpp"
+#include "odometry/window_bundle.hpp"
 
 namespace anyrig {
 namespace {
 
 #define kWindowSize static_cast<std::size_t>(TUNE(WINDOW, 7))
 constexpr std::size_t kSubmapSize = 6;
-
-// What only one keyframe has seen cannot move it.
-bool is_informative(const LiveLandmark& landmark) { return landmark.last_seen > landmark.first_seen; }
 
 Keyframe plain_keyframe(const LiveKeyframe& live) {
   Keyframe keyframe = static_cast<const Keyframe&>(live);
@@ -100,60 +98,45 @@ void Window::follow_lenses() {
                          .value_or(sighting.ray);
     }
   }
-  // The retired rays went through the old lenses. Of what they said, only the distances are kept.
+  forget_retired_rays();
+}
+
+// They were cast under another calibration. Of what they said, only the distances are kept.
+void Window::forget_retired_rays() {
   for (auto& [id, landmark] : landmarks_) {
-    landmark.prior = distance_prior(
-        landmark.point, std::hypot(landmark.inverse_distance_sigma, 0.1 * landmark.point.inverse_distance));
+    landmark.prior = distance_prior(landmark.point, std::hypot(landmark.inverse_distance_sigma, 0.1 * landmark.point.inverse_distance));
   }
   anchored_ = false;
 }
 
 void Window::adjust(int max_steps) {
-  Bundle bundle{.prior_units_per_m = newest().units_per_m};
-  if (units_per_m_sigma_) {
-    // Each keyframe is adjusted kWindowSize times but may count only once, and the unit drifts.
-    const double unit = bundle.prior_units_per_m;
-    const double faded = *units_per_m_sigma_ * std::sqrt(1 + 1.0 / kWindowSize);
-    bundle.unit.prior_sigma[0] = std::min(std::hypot(faded, 0.005 * unit), 2 * std::max(1.0, unit));
-  }
-  std::vector<LiveLandmark*> landmarks;
-  for (const LiveKeyframe& keyframe : keyframes_) {
-    const int pose = static_cast<int>(bundle.poses.size());
-    const int first_view = static_cast<int>(bundle.views.size());
-    bundle.poses.push_back({keyframe.odom_from_rig, pose == 0 && !anchored_});
-    for (const View& view : keyframe.views) bundle.views.push_back(keyframe.bundle_view(pose, view));
-    for (const Sighting& sighting : keyframe.sightings) {
-      LiveLandmark& landmark = *sighting.landmark;
-      if (!is_informative(landmark)) continue;
-      if (landmark.point_index < 0) {
-        landmark.point_index = static_cast<int>(landmarks.size());
-        landmarks.push_back(&landmark);
-        bundle.points.push_back({landmark.point, &landmark.prior});
-      }
-      bundle.measurements.push_back({first_view + sighting.view, landmark.point_index, sighting.ray});
+  if (units_per_m_sigma_) measure_unit();
+  WindowBundle problem(keyframes_, anchored_);
+  anyrig::adjust(problem.bundle, {.max_steps = max_steps, .min_gain = 0.01});
+  problem.adopt();
+  problem.drop_outliers();
+}
+
+// Retired rays would hold the cameras where the old unit put them, so this bundle has none.
+void Window::measure_unit() {
+  // Each keyframe is adjusted kWindowSize times but may count only once, and the unit drifts.
+  const double unit = newest().units_per_m;
+  const double faded = *units_per_m_sigma_ * std::sqrt(1 + 1.0 / kWindowSize);
+  WindowBundle problem(keyframes_, /*anchored=*/false);
+  problem.free_unit(std::min(std::hypot(faded, 0.005 * unit), 2 * std::max(1.0, unit)), typical_inverse_distance_);
+  anyrig::adjust(problem.bundle, {.max_steps = scale_sigma() > 0.05 ? 4 : 1, .min_gain = 0.001});
+  units_per_m_sigma_ = problem.bundle.unit.sigma[0];
+
+  const double measured = std::max(problem.bundle.units_per_m(), 0.1 * unit);
+  // A change that is lost in the noise is not worth the retired rays, nor the risk of a wild value.
+  if (*units_per_m_sigma_ < 0.5 * measured) {
+    if (std::abs(measured - unit) > 0.02 * unit) {
+      problem.adopt();
+      forget_retired_rays();
     }
-  }
-
-  anyrig::adjust(bundle, {.max_steps = max_steps, .min_gain = 0.01});
-
-  if (units_per_m_sigma_) units_per_m_sigma_ = bundle.unit.sigma[0];
-  for (LiveLandmark* const landmark : landmarks) {
-    const Bundle::Point& point = bundle.points[std::exchange(landmark->point_index, -1)];
-    landmark->point = point.point;
-    landmark->inverse_distance_sigma = point.inverse_distance_sigma;
-    landmark->mistrusted |= point.point.inverse_distance < -kOutlierError * point.inverse_distance_sigma;
-  }
-  constexpr double kMinUnitsPerMetre = 0.01;
-  auto pose = bundle.poses.begin();
-  auto measurement = bundle.measurements.begin();
-  for (LiveKeyframe& keyframe : keyframes_) {
-    keyframe.odom_from_rig = pose++->world_from_rig;
-    keyframe.units_per_m = std::max(bundle.units_per_m(), kMinUnitsPerMetre);
-    std::erase_if(keyframe.sightings, [&](const Sighting& sighting) {
-      const bool refuted = is_informative(*sighting.landmark) && measurement++->error >= kOutlierError;
-      if (refuted) --sighting.landmark->sightings;
-      return refuted;
-    });
+    for (LiveKeyframe& keyframe : keyframes_) keyframe.units_per_m = measured;
+  } else {
+    units_per_m_sigma_ = std::max(*units_per_m_sigma_, unit);
   }
   for (LiveKeyframe& keyframe : keyframes_) keyframe.scale_sigma = scale_sigma();
 }
@@ -201,7 +184,7 @@ void Window::retire_oldest() {
   std::erase_if(oldest.sightings, [](const Sighting& sighting) {
     const LiveLandmark& landmark = *sighting.landmark;
     const bool is_bearing = landmark.sightings < 2 && sighting.ray.inverse_range == 0;
-    return !landmark.borrowed && (is_bearing || !landmark.confirmed || landmark.mistrusted);
+    return !landmark.borrowed && (is_bearing || landmark.agreements == 0 || landmark.mistrusted);
   });
   for (LocalFrame& local : oldest.frames) {
     local.frame.odom_from_rig = oldest.odom_from_rig * local.reference_from_rig;

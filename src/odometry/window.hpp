@@ -17,10 +17,13 @@ struct LiveLandmark : Landmark {
   KeyframeId first_seen = 0;
   KeyframeId last_seen = 0;
   int sightings = 0;
-  int searches_left = 3;   // for finding it again, should it be lost
+  int searches_left = 6;   // for finding it again, should it be lost
   int point_index = -1;    // in the bundle that is being built
-  bool confirmed = false;  // it has agreed with the motion of a later frame, so it probably stands still
+  int agreements = 0;  // with the motion of a later frame
   bool mistrusted = false;
+
+  // Something that moves may agree once by chance.
+  bool is_proven() const { return agreements >= 2; }
 };
 
 // An observation on a keyframe of the window.
@@ -90,6 +93,8 @@ class Window {
 
  private:
   PointLookup lookup() const;
+  void measure_unit();
+  void forget_retired_rays();
   void retire_oldest();
   std::optional<Submap> take_submap();
   void complete(Submap& submap) const;

@@ -45,6 +45,7 @@ ANYRIG_HOT PoseSystem linearise(std::span<const PoseConstraint> constraints,
     const Residual residual = residual_of(constraint.ray, viewpoints[constraint.view], constraint.point);
     const Marginal marginal(residual, constraint.inverse_distance_sigma);
     fit.errors.push_back(static_cast<float>(std::sqrt(marginal.chi2)));
+    if (!constraint.votes) continue;
     AnchoredPoint point = constraint.point;
     point.inverse_distance += marginal.step;
     Eigen::Matrix<double, 6, 2> jacobian;

@@ -13,6 +13,7 @@ struct PoseConstraint {
   Ray ray;
   AnchoredPoint point;
   double inverse_distance_sigma = 0;
+  bool votes = true;  // otherwise it only gets its error
 };
 
 struct PoseFit {
