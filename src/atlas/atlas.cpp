@@ -35,7 +35,7 @@ void recalibrate(Frame& frame, const Solution& solution) {
 }  // namespace
 
 Atlas::Atlas(const AtlasOptions& options)
-    : options_(options), builder_(map_, options.graph), locator_(map_, *options_.registration) {}
+    : options_(options), builder_(map_), locator_(map_, *options_.registration) {}
 
 void Atlas::apply(const Record& record) {
   if (const auto* const start = std::get_if<RunStart>(&record)) {

@@ -12,7 +12,6 @@
 namespace anyrig {
 
 struct AtlasOptions {
-  GraphOptions graph;
   std::shared_ptr<const Registration> registration = std::make_shared<MatchingRegistration>();
 };
 

@@ -13,6 +13,8 @@
 namespace anyrig {
 namespace {
 
+constexpr std::size_t kNeighbours = 3;  // earlier keyframes that each one is tied to
+
 // A keyframe adds nothing to a place that it mostly tracks by landmarks that are well observed already.
 bool is_redundant(const Revisit& revisit) {
   return revisit.borrowed_share > TUNE(REDSHARE, 0.6) && revisit.typical_sightings >= TUNE(REDSIGHT, 10);
@@ -98,7 +100,7 @@ void MapBuilder::add(const Submap& submap) {
     }
     predecessors_.push_front(
         {keyframe.id, submap.piece, keyframe.odom_from_rig, observed_landmarks({&keyframe, 1})});
-    if (std::ssize(predecessors_) > options_.neighbours) predecessors_.pop_back();
+    if (predecessors_.size() > kNeighbours) predecessors_.pop_back();
     close_waiting_loops();
   }
   // Solving at a fixed share of the graph's size keeps the total cost in proportion to it.
@@ -112,15 +114,8 @@ void MapBuilder::add(const Loop& loop) {
 
 void MapBuilder::solve() {
   if (std::exchange(unsolved_, 0) == 0) return;
-  if (options_.robust_loops) {
-    const auto report = solve_withdrawing_false_loops(map_.graph);
-    if (TUNE(VERBOSE, 0) > 0)
-      fprintf(stderr, "graph %zu nodes %zu edges cost %g -> %g, %zu withdrawn\n", map_.nodes.size(),
-              map_.graph.edges.size(), report.solve.initial_cost, report.solve.final_cost,
-              report.withdrawn.size());
-  } else {
-    solve_pose_graph(map_.graph);
-  }
+  const auto report = solve_withdrawing_false_loops(map_.graph);
+  if (TUNE(VERBOSE, 0) > 0) fprintf(stderr, "graph %zu cost %g -> %g, %zu withdrawn\n", map_.nodes.size(), report.solve.initial_cost, report.solve.final_cost, report.withdrawn.size());
   map_.regroup();
 }
 
@@ -137,8 +132,8 @@ int MapBuilder::add_node(const Keyframe& keyframe, const Submap& submap) {
   }
   constexpr double kMaxScaleSigma = 0.3;
   if (keyframe.scale_sigma == 0) {
-    pose.scale_fixed = options_.rigid_if_metric;
-    if (pose.scale_fixed) pose.world_from_node.scale = 1;
+    pose.scale_fixed = true;
+    pose.world_from_node.scale = 1;
   } else if (keyframe.scale_sigma < kMaxScaleSigma) {
     // The odometry's filter carries each measurement over many keyframes.
     pose.log_scale_prior = {-std::log(keyframe.units_per_m), TUNE(PRIORGAIN, 5) * keyframe.scale_sigma};
@@ -207,7 +202,7 @@ void MapBuilder::close_waiting_loops() {
 
 int MapBuilder::add_loop_edge(PoseGraph::Edge edge) {
   edge.is_loop = true;
-  edge.kernel = options_.robust_loops ? PoseGraph::Kernel::kHuber : PoseGraph::Kernel::kNone;
+  edge.kernel = PoseGraph::Kernel::kHuber;
   map_.join_groups(edge);
   ++unsolved_;
   return map_.add_edge(edge);

@@ -7,17 +7,10 @@
 
 namespace anyrig {
 
-// Switches for measuring what each part of the pose graph is worth.
-struct GraphOptions {
-  int neighbours = 3;           // earlier keyframes that each one is tied to
-  bool robust_loops = true;     // a Huber kernel on loop edges, and withdrawal of those that are contradicted
-  bool rigid_if_metric = true;  // SE(3) nodes where the scale is measured, rather than Sim(3)
-};
-
 // Grows a map from submaps and loops, and keeps its pose graph solved.
 class MapBuilder {
  public:
-  MapBuilder(Map& map, const GraphOptions& options) : map_(map), options_(options) {}
+  explicit MapBuilder(Map& map) : map_(map) {}
 
   void add(const Submap& submap);
 
@@ -44,7 +37,6 @@ class MapBuilder {
   int add_loop_edge(PoseGraph::Edge edge);
 
   Map& map_;
-  GraphOptions options_;
   std::deque<Predecessor> predecessors_;  // the newest first
   std::vector<Loop> waiting_;
   std::vector<std::pair<Loop, int>> loops_;

@@ -38,7 +38,6 @@ struct Outcome {
     EXPECT_EQ(estimates.back().piece, 0);
     EXPECT_EQ(associate(poses(), truth, 1).truth.size(), truth.size());
     EXPECT_LT(error(with_scale).ate_m, max_ate_m);
-    printf("ATE %g scale %g\n", error(with_scale).ate_m, error(true).truth_from_estimate.scale); // DEV
   }
 };
 

@@ -20,8 +20,6 @@ struct Outcome {
   Trajectory truth;
 
   TrajectoryError error(bool with_scale = false) const { 
-    auto e = evaluate(associate(results.pieces.at(0), truth, 1), with_scale);
-    printf("ATE %g scale %g kf %d loops %d withdrawn %d\n", e.ate_m, e.truth_from_estimate.scale, results.keyframes, results.loops, results.withdrawn_loops); // DEV
     return evaluate(associate(results.pieces.at(0), truth, 1), with_scale); }
 };
 
@@ -155,7 +153,7 @@ TEST_F(SlamTest, MountOfACameraWithoutOverlapIsRefined) {
   Rig given = world.rig;
   given[2].rig_from_cam *= SE3::rotX(0.005) * SE3::rotY(-0.005);
   const Outcome outcome = run(world, {}, given);
-  EXPECT_LT((outcome.results.rig[2].rig_from_cam.inverse() * world.rig[2].rig_from_cam).so3().log().norm(), 0.002);
+  EXPECT_LT((outcome.results.cameras.rig[2].rig_from_cam.inverse() * world.rig[2].rig_from_cam).so3().log().norm(), 0.002);
 }
 
 TEST_F(SlamTest, DistortionThatTheCalibrationMissedIsFoundUnlessItIsFixed) {
@@ -164,8 +162,8 @@ TEST_F(SlamTest, DistortionThatTheCalibrationMissedIsFoundUnlessItIsFixed) {
   world.rig[0].lens = adjusted(given[0].lens, 0.02 * LensStep::Unit(3));
   const Outcome refined = run(world, {}, given);
   const Outcome fixed = run(world, {.trust = CalibrationTrust::kFixed}, given);
-  EXPECT_NEAR(refined.results.rig[0].lens.intrinsics().coefficients.at(0), 0.02, 0.005);
-  EXPECT_EQ(fixed.results.rig[0].lens.intrinsics(), given[0].lens.intrinsics());
+  EXPECT_NEAR(refined.results.cameras.rig[0].lens.intrinsics().coefficients.at(0), 0.02, 0.005);
+  EXPECT_EQ(fixed.results.cameras.rig[0].lens.intrinsics(), given[0].lens.intrinsics());
   EXPECT_LT(refined.error(true).ate_m, 0.5 * fixed.error(true).ate_m);
 }
 
