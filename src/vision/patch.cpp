@@ -202,8 +202,8 @@ Patch cut_patch(const Pyramid& pyramid, int level, const Vec2f& pixel) {
 int level_for(const Mat2f& warp, const Pyramid& pyramid) {
   // Halving blurs as well as shrinks, so the finer level is kept until the patch has nearly doubled.
   int level = 0;
-  for (float area = std::abs(warp.determinant()); area > 3.2F && level < pyramid.top_level(); area /= 4)
-    ++level;
+  const float area = std::abs(warp.determinant());
+  while (level < pyramid.top_level() && area > 3.2F * scale_of(2 * level)) ++level;
   return level;
 }
 
