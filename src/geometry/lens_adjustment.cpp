@@ -22,6 +22,24 @@ Lens adjusted(const Lens& lens, const LensStep& step) {
   return Lens(std::move(intrinsics));
 }
 
+Lens resized(const Lens& lens, int width, int height) {
+  const auto resize = [](int new_pixels, int& pixels, double& focal_px, double& centre_px) {
+    const double factor = static_cast<double>(new_pixels) / pixels;
+    pixels = new_pixels;
+    focal_px *= factor;
+    centre_px = (centre_px + 0.5) * factor - 0.5;
+  };
+  Intrinsics intrinsics = lens.intrinsics();
+  resize(width, intrinsics.width, intrinsics.fx, intrinsics.cx);
+  resize(height, intrinsics.height, intrinsics.fy, intrinsics.cy);
+  return Lens(std::move(intrinsics));
+}
+
+Lens resized(const Lens& lens, double size) {
+  return resized(lens, static_cast<int>(std::lround(lens.width() * size)),
+                 static_cast<int>(std::lround(lens.height() * size)));
+}
+
 Eigen::Matrix<double, 2, 5> pixel_by_lens_step(const Lens& lens, const Vec3& direction, const Vec2& pixel) {
   const Intrinsics& intrinsics = lens.intrinsics();
   Vec2 undistorted = Vec2::Zero();

@@ -10,6 +10,10 @@ using LensStep = Eigen::Matrix<double, 5, 1>;
 
 Lens adjusted(const Lens& lens, const LensStep& step);
 
+// The same field of view with more or fewer pixels.
+Lens resized(const Lens& lens, int width, int height);
+Lens resized(const Lens& lens, double size);
+
 // How the pixel of a direction moves with the step.
 Eigen::Matrix<double, 2, 5> pixel_by_lens_step(const Lens& lens, const Vec3& direction, const Vec2& pixel);
 

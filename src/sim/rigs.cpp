@@ -5,6 +5,7 @@
 #include <string>
 
 #include "geometry/error.hpp"
+#include "geometry/lens_adjustment.hpp"
 
 namespace anyrig::sim {
 namespace {
@@ -56,19 +57,7 @@ Rig full_size_rig(std::string_view name) {
 Rig named_rig(std::string_view name, double size) { return resized(full_size_rig(name), size); }
 
 Rig resized(Rig rig, double size) {
-  for (Camera& camera : rig) {
-    Intrinsics lens = camera.lens.intrinsics();
-    const auto resize = [&](int& pixels, double& focal_px, double& centre_px) {
-      const int resized_pixels = static_cast<int>(std::lround(pixels * size));
-      const double factor = static_cast<double>(resized_pixels) / pixels;
-      pixels = resized_pixels;
-      focal_px *= factor;
-      centre_px = (centre_px + 0.5) * factor - 0.5;
-    };
-    resize(lens.width, lens.fx, lens.cx);
-    resize(lens.height, lens.fy, lens.cy);
-    camera.lens = Lens(lens);
-  }
+  for (Camera& camera : rig) camera.lens = anyrig::resized(camera.lens, size);
   return rig;
 }
 
