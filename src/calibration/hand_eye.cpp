@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "calibration/degree.hpp"
 #include "calibration/nearest_rotation.hpp"
 #include "calibration/scale_rectification.hpp"
 #include "geometry/statistics.hpp"
@@ -11,6 +12,10 @@ namespace anyrig {
 namespace {
 
 constexpr std::size_t kMinMotions = 10;
+
+double duration_s(const Trajectory& poses) {
+  return to_seconds(poses.back().time_ns - poses.front().time_ns);
+}
 
 // What both cameras did over one stretch of time, each in its own frame at the start.
 struct Motion {
@@ -56,6 +61,12 @@ Vec3 median_of(std::span<const Vec3> vectors) {
     middle[axis] = median(std::move(values));
   }
   return middle;
+}
+
+double median_distance(std::span<const Vec3> vectors, const Vec3& from) {
+  std::vector<double> distances;
+  for (const Vec3& vector : vectors) distances.push_back((vector - from).norm());
+  return median(std::move(distances));
 }
 
 // Where the assistant went, in the primary's frame and unit, if it sits at `position`.
@@ -105,10 +116,19 @@ std::optional<TimeNs> find_clock_offset(const Trajectory& primary, const Traject
   constexpr TimeNs kCoarseStepNs = 20'000'000;
   constexpr TimeNs kFineStepNs = 500'000;
   constexpr double kMinAgreement = 0.8;
+  if (primary.empty() || assistant.empty()) return std::nullopt;
+  // Over a short stretch, any two smooth curves agree.
+  const auto overlap_enough = [&](TimeNs offset_ns) {
+    const TimeNs from_ns = std::max(primary.front().time_ns, assistant.front().time_ns + offset_ns);
+    const TimeNs until_ns = std::min(primary.back().time_ns, assistant.back().time_ns + offset_ns);
+    return to_seconds(until_ns - from_ns) > std::min(duration_s(primary), duration_s(assistant)) / 2;
+  };
   const auto search = [&](TimeNs centre_ns, TimeNs reach_ns, TimeNs step_ns) {
     std::pair best{0.0, centre_ns};
-    for (TimeNs offset_ns = centre_ns - reach_ns; offset_ns <= centre_ns + reach_ns; offset_ns += step_ns)
-      best = std::max(best, {agreement(motions_of(primary, assistant, offset_ns, kSpanNs)), offset_ns});
+    for (TimeNs offset_ns = centre_ns - reach_ns; offset_ns <= centre_ns + reach_ns; offset_ns += step_ns) {
+      if (overlap_enough(offset_ns))
+        best = std::max(best, {agreement(motions_of(primary, assistant, offset_ns, kSpanNs)), offset_ns});
+    }
     return best;
   };
   const auto [score, offset_ns] =
@@ -118,6 +138,8 @@ std::optional<TimeNs> find_clock_offset(const Trajectory& primary, const Traject
 
 std::optional<SE3> mounting_in_one_map(const Trajectory& primary, const Trajectory& assistant) {
   constexpr std::size_t kWindow = 10;
+  constexpr double kMaxWobble = 0.3;  // in spacings
+  constexpr double kMaxWobbleRad = 2 * kDegree;
   const std::vector<SE3> mountings = mountings_of(primary, assistant);
   std::vector<double> scales;
   std::vector<Vec3> positions;
@@ -134,7 +156,11 @@ std::optional<SE3> mounting_in_one_map(const Trajectory& primary, const Trajecto
     }
   }
   if (scales.empty()) return std::nullopt;
-  return SE3(near * SO3::exp(median_of(turns)), median_of(positions) / median(scales));
+  const Vec3 position = median_of(positions);
+  const Vec3 turn = median_of(turns);
+  if (median_distance(positions, position) > kMaxWobble || median_distance(turns, turn) > kMaxWobbleRad)
+    return std::nullopt;
+  return SE3(near * SO3::exp(turn), position / median(scales));
 }
 
 std::optional<SE3> mounting_from_motion(const Trajectory& primary, const Trajectory& assistant) {
@@ -143,8 +169,7 @@ std::optional<SE3> mounting_from_motion(const Trajectory& primary, const Traject
   constexpr int kRounds = 20;
   const std::vector<Motion> motions = motions_of(primary, assistant, 0, kSpanNs);
   if (motions.size() < kMinMotions) return std::nullopt;
-  const double period_s = to_seconds(assistant.back().time_ns - assistant.front().time_ns) /
-                          static_cast<double>(assistant.size());
+  const double period_s = duration_s(assistant) / static_cast<double>(assistant.size());
   const auto window = static_cast<std::size_t>(std::ceil(kSteadyUnitS / period_s));
   SE3 mounting;
   for (int round = 0; round < kRounds; ++round) {

@@ -16,7 +16,8 @@ std::optional<TimeNs> find_clock_offset(const Trajectory& primary, const Traject
 
 // The next two take trajectories on one clock, and give primary_from_assistant in the primary's unit.
 
-// For trajectories in one frame, whose unit may drift. Empty if their times do not overlap.
+// For trajectories in one frame, whose unit may drift. Empty if their times do not overlap, or they are not
+// rigidly joined.
 std::optional<SE3> mounting_in_one_map(const Trajectory& primary, const Trajectory& assistant);
 
 // For trajectories that each have a frame and a unit of their own. Turning about one axis hides the offset

@@ -1,26 +1,20 @@
 #include "pipeline/self_calibration.hpp"
 
-#include <cmath>
 #include <limits>
 
 #include "calibration/hand_eye.hpp"
-#include "calibration/lens_choice.hpp"
-#include "calibration/test_bank.hpp"
 #include "geometry/error.hpp"
 #include "io/recording.hpp"
-#include "pipeline/survey.hpp"
+#include "pipeline/lens_survey.hpp"
 
 namespace anyrig {
 namespace {
 
-constexpr int kNoLimit = std::numeric_limits<int>::max();
 constexpr TimeNs kForever = std::numeric_limits<TimeNs>::max();
 
 struct Abandoned : std::exception {};
 
 std::string name_of(int camera) { return "camera " + std::to_string(camera); }
-
-CameraReport lone_camera(const Lens& lens) { return {{{lens, SE3()}}, CalibrationTrust::kGuessed, {0.0}}; }
 
 class Calibrator {
  public:
@@ -32,13 +26,12 @@ class Calibrator {
   }
 
   SelfCalibration calibrate() {
-    Survey primary = survey_lens(0);
+    Survey primary = find_lens(0);
     const bool has_more = primary.cut_short;
     found_.cameras = primary.cameras;
     if (streams_.size() > 1) {
       if (has_more) until_ns_ = primary.trajectory.back().time_ns + kMaxClockOffsetNs;
-      if (has_depth_)
-        primary = survey(primary.cameras, open("measuring metres", 0, /*with_depth=*/true), kNoLimit);
+      if (has_depth_) primary = survey(primary.cameras, open("measuring metres", 0, /*with_depth=*/true));
       for (int camera = 1; camera < std::ssize(streams_); ++camera) add_assistant(camera, primary);
       apply_baseline();
       survey_rig();
@@ -50,8 +43,7 @@ class Calibrator {
 
  private:
   // One pass over the images: all of them on camera 0's clock, or one camera's as if it were camera 0.
-  std::function<std::optional<Image>()> open(std::string purpose, std::optional<int> only,
-                                             bool with_depth = false) const {
+  ImageSource open(const std::string& purpose, std::optional<int> only, bool with_depth = false) const {
     const auto recording = std::make_shared<Recording>(input_);
     if (!only) recording->shift_clocks(found_.cameras.clock_offsets_s);
     return [=, this, frames = 0]() mutable -> std::optional<Image> {
@@ -65,53 +57,17 @@ class Calibrator {
     };
   }
 
-  Lens first_guess(int camera) const {
-    constexpr std::size_t kPairs = 40;
-    const auto next_image = open("guessing the lens of " + name_of(camera), camera);
-    ViewPairCollector collector;
-    std::vector<ViewPair> pairs;
-    while (pairs.size() < kPairs) {
-      const std::optional<Image> image = next_image();
-      if (!image) break;
-      const cv::Mat pixels = image->pixels();
-      if (auto pair = pixels.empty() ? std::nullopt : collector.add(pixels))
-        pairs.push_back(std::move(*pair));
-    }
-    return guess_lens(streams_[camera].width, streams_[camera].height, pairs);
-  }
-
-  // A wrong lens loses the tracks that would correct it most, so this repeats until the lens stays put. It
-  // reads further each time, until the camera has turned enough to show its focal length.
-  Survey survey_lens(int camera) const {
-    constexpr int kMaxPasses = 6;
-    constexpr int kMaxKeyframes = 480;
-    constexpr double kSettled = 0.01;
-    constexpr double kGoodFocalSigma = 0.02;
-    Lens lens = first_guess(camera);
+  Survey find_lens(int camera) const {
     // A rig's clocks and mounts need more motion than a lens does.
-    int keyframes = streams_.size() == 1 ? 60 : 120;
-    for (int pass = 1;; ++pass) {
-      Survey result =
-          survey(lone_camera(lens), open("measuring the lens of " + name_of(camera), camera), keyframes);
-      if (result.trajectory.empty()) {
-        throw Error("no frame of " + streams_[camera].source.string() +
-                    " could be tracked; the images need light and texture");
-      }
-      const Lens better = choose_lens(result.cameras.rig[0].lens);
-      const bool needs_more =
-          result.cameras.focal_sigma(0) > kGoodFocalSigma && result.cut_short && keyframes < kMaxKeyframes;
-      const bool settled =
-          lens_difference(lens, better) < kSettled && lens.intrinsics().model == better.intrinsics().model;
-      if ((settled && !needs_more) || pass == kMaxPasses) return result;
-      if (needs_more) keyframes *= 2;
-      lens = better;
-    }
+    return survey_lens(
+        streams_[camera], [&] { return open("measuring the lens of " + name_of(camera), camera); },
+        /*min_keyframes=*/streams_.size() == 1 ? 60 : 120);
   }
 
   // Tracks the camera in camera 0's map. Where they see the same things, that gives their mounting directly.
   void add_assistant(int camera, const Survey& primary) {
-    Survey assistant = survey(survey_lens(camera).cameras, open("placing " + name_of(camera), camera),
-                              kNoLimit, primary.records);
+    Survey assistant =
+        survey_in_map_of(primary, find_lens(camera).cameras, open("placing " + name_of(camera), camera));
     const std::optional<TimeNs> offset_ns = find_clock_offset(primary.trajectory, assistant.trajectory);
     if (!offset_ns) {
       found_.warnings.push_back(
@@ -133,7 +89,7 @@ class Calibrator {
     if (!shares_view) {
       found_.warnings.push_back(
           name_of(camera) +
-          " shares no view with camera 0, so its position comes from the turns alone; on "
+          " saw nothing that camera 0 did, so its position comes from the turns alone; on "
           "flat ground they hide its height, and with it the exact scale");
     }
     found_.cameras.rig.push_back({assistant.cameras.rig[0].lens, *mounting});
@@ -156,10 +112,9 @@ class Calibrator {
   }
 
   void survey_rig() {
-    found_.cameras =
-        survey(found_.cameras,
-               open("refining the calibration", std::nullopt, /*with_depth=*/streams_.size() > 1), kNoLimit)
-            .cameras;
+    found_.cameras = survey(found_.cameras, open("refining the calibration", std::nullopt,
+                                                 /*with_depth=*/streams_.size() > 1))
+                         .cameras;
   }
 
   const RecordingOptions& input_;

@@ -23,8 +23,8 @@ void pick_longest_piece(const Atlas& atlas, Survey& survey) {
 
 }  // namespace
 
-Survey survey(const CameraReport& cameras, const std::function<std::optional<Image>()>& next_image,
-              int max_keyframes, std::span<const Record> earlier) {
+Survey survey(const CameraReport& cameras, const ImageSource& next_image, std::optional<int> max_keyframes,
+              std::span<const Record> earlier) {
   constexpr int kRecentKeyframes = 3;
   Atlas atlas;
   OdometryOptions options{.track_mounts = false};

@@ -11,6 +11,9 @@
 
 namespace anyrig {
 
+// Gives the next image, or none at the end.
+using ImageSource = std::function<std::optional<Image>()>;
+
 // A trial run, kept in memory, for the sake of the calibration that it ends with.
 struct Survey {
   CameraReport cameras;
@@ -20,9 +23,8 @@ struct Survey {
   bool cut_short = false;  // by the limit on keyframes
 };
 
-// Maps the images up to the first empty one, and refines the map. It goes on in the map of `earlier`, if it
-// recognises that.
-Survey survey(const CameraReport& cameras, const std::function<std::optional<Image>()>& next_image,
-              int max_keyframes, std::span<const Record> earlier = {});
+// Maps the images and refines the map. It goes on in the map of `earlier`, if it recognises that.
+Survey survey(const CameraReport& cameras, const ImageSource& next_image,
+              std::optional<int> max_keyframes = std::nullopt, std::span<const Record> earlier = {});
 
 }  // namespace anyrig

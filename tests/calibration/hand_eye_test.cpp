@@ -52,6 +52,11 @@ TEST(HandEye, ReadsTheMountingOffOneMap) {
   expect_mounting(mounting_in_one_map(seen(path, SE3(), 30), seen(path, true_mounting(), 20)), 0.01, 0.001);
 }
 
+TEST(HandEye, RefusesCamerasThatOnlyFollowEachOther) {
+  const Trajectory path = sim::room_path(10);
+  EXPECT_FALSE(mounting_in_one_map(seen(path, SE3(), 30), seen(path, true_mounting(), 20, {}, 4)));
+}
+
 TEST(HandEye, FindsTheMountingFromMotionAlone) {
   const Trajectory path = sim::room_path(10);
   expect_mounting(mounting_from_motion(seen(path, SE3(), 30), seen(path, true_mounting(), 20, other_world())),

@@ -65,3 +65,17 @@ def test_overwrites_only_when_told_to_and_repeats_its_bytes(recording, tmp_path)
 def test_refuses_swapped_cameras_and_a_single_one(recording, tmp_path):
     assert "swapped" in calibrate(recording, tmp_path, cameras=(1, 0), status=1).stderr
     assert "one camera" in calibrate(recording, tmp_path, cameras=(0,), status=1).stderr
+
+
+def test_a_run_reports_the_knock_too_and_keeps_it_in_its_map(recording, tmp_path):
+    run = tmp_path / "run"
+    result = anyrig(
+        "run", recording / "cam0", recording / "cam1", "--calib", recording / "rig.yaml", "-o", run
+    )
+    assert "moved suddenly" in result.stderr
+    assert turn_deg(rows_of(run)[-1]) == pytest.approx([0.5, 0.3, -0.4], abs=0.1)
+
+    anyrig("export", run, "-o", tmp_path / "export")
+    assert (tmp_path / "export/rig.yaml").read_bytes() == (run / "rig.yaml").read_bytes()
+    calibrate(recording, tmp_path / "check", rig=run / "rig.yaml")
+    assert turn_deg(rows_of(tmp_path / "check")[-1]) == pytest.approx([0, 0, 0], abs=0.1)

@@ -18,7 +18,7 @@ PINHOLE = """cam0:
 """
 SKEWED_FISHEYE = """cam1:
   camera_model: pinhole
-  intrinsics: [190, 190, 163, 78]
+  intrinsics: [170, 170, 163, 78]
   distortion_model: equidistant
   distortion_coeffs: [0.02, -0.01, 0, 0]
   resolution: [320, 160]
@@ -45,7 +45,18 @@ def anyrig(*arguments, status=0):
 
 def simulate(folder, rig, *flags):
     (folder / "true.yaml").write_text(rig)
-    anyrig("simulate", "--rig", folder / "true.yaml", "--noise", "1", "--format", "pgm", *flags, "-o", folder / "in")
+    anyrig(
+        "simulate",
+        "--rig",
+        folder / "true.yaml",
+        "--noise",
+        "1",
+        "--format",
+        "pgm",
+        *flags,
+        "-o",
+        folder / "in",
+    )
     return folder / "in"
 
 
@@ -102,7 +113,7 @@ def test_an_assistant_camera_gives_metres(drive, tmp_path):
     anyrig("run", drive / "cam0", drive / "cam1", "--baseline", "0.5", "-o", tmp_path / "run")
     summary = summary_of(tmp_path / "run")
     assert summary["clock_offsets_s"] == pytest.approx([0, 0.037], abs=0.002)
-    assert [camera["focal_px"] for camera in summary["cameras"]] == pytest.approx([240, 190], rel=0.01)
+    assert [camera["focal_px"] for camera in summary["cameras"]] == pytest.approx([240, 170], rel=0.01)
     assert score(tmp_path / "run", drive)["scale"] == pytest.approx(1, abs=0.01)
 
     anyrig("export", tmp_path / "run", "-o", tmp_path / "export")
@@ -111,7 +122,9 @@ def test_an_assistant_camera_gives_metres(drive, tmp_path):
 
 def test_calibrates_in_units_of_the_spacing_without_a_baseline(drive, tmp_path):
     assert "not metres" in anyrig("calibrate", drive / "cam0", drive / "cam1", "-o", tmp_path).stderr
-    mounting = json.loads(anyrig("info", tmp_path / "rig.yaml", "--json").stdout)["cameras"][1]["cam_from_cam0"]
+    mounting = json.loads(anyrig("info", tmp_path / "rig.yaml", "--json").stdout)["cameras"][1][
+        "cam_from_cam0"
+    ]
     assert [row[3] for row in mounting[:3]] == pytest.approx([-0.96, 0.28, 0], abs=0.03)
     assert mounting[2][0] == pytest.approx(0.0872, abs=0.005)
 
