@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <Eigen/Eigenvalues>
+
 #include "calibration/degree.hpp"
 #include "calibration/nearest_rotation.hpp"
 #include "calibration/scale_rectification.hpp"
@@ -86,11 +88,23 @@ SO3 fit_rotation(std::span<const Motion> motions, const Vec3& position) {
   return nearest_rotation(turns / static_cast<double>(motions.size()) + kTravelWeight * travels.normalized());
 }
 
+// The axis of nearly all the turning, as on flat ground; else zero.
+Vec3 only_axis(std::span<const Motion> motions) {
+  constexpr double kMinOtherShare = 0.1;
+  Mat3 turns = Mat3::Zero();
+  for (const Motion& motion : motions)
+    turns += motion.primary.so3().log() * motion.primary.so3().log().transpose();
+  Eigen::SelfAdjointEigenSolver<Mat3> solver;
+  const Vec3 amounts = solver.computeDirect(turns).eigenvalues();
+  return amounts[1] < kMinOtherShare * amounts[2] ? Vec3(solver.eigenvectors().col(2)) : Vec3::Zero();
+}
+
 // Least squares on assistant_travel() = scale * rotation * the assistant's own travel. The units drift, so
 // each stretch of `window` motions has its own scale, which is eliminated.
 std::optional<Vec3> fit_position(std::span<const Motion> motions, const SO3& rotation, std::size_t window) {
   constexpr double kMinTurning = 0.05;  // in squared radians
-  constexpr double kHiddenShare = 0.01;
+  constexpr double kFirm = 1e3;
+  constexpr double kFaint = 0.01;
   Mat3 normal = Mat3::Zero();
   Vec3 sum = Vec3::Zero();
   for (std::size_t start = 0; start < motions.size(); start += window) {
@@ -106,7 +120,10 @@ std::optional<Vec3> fit_position(std::span<const Motion> motions, const SO3& rot
     sum -= products.col(3).head<3>();
   }
   if (normal.trace() < kMinTurning) return std::nullopt;
-  return (normal + kHiddenShare * normal.trace() * Mat3::Identity()).inverse() * sum;
+  // Along an only axis, a tenth of a degree in the rotation would pass for a metre.
+  const Vec3 axis = only_axis(motions);
+  const Mat3 hold = kFirm * axis * axis.transpose() + kFaint * Mat3::Identity();
+  return (normal + normal.trace() * hold).inverse() * sum;
 }
 
 }  // namespace

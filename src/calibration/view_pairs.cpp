@@ -19,6 +19,7 @@ std::optional<ViewPair> ViewPairCollector::add(const cv::Mat& pixels) {
   std::optional<ViewPair> pair;
   if (!tracks_.empty()) {
     std::vector<float> flows;
+    flows.reserve(tracks_.size());
     for (const Track& track : tracks_) flows.push_back((track.pixel - track.start).norm());
     const bool far = median(std::move(flows)) > kFlowShare * std::hypot(pixels.cols, pixels.rows);
     if (!far && 2 * tracks_.size() > started_) return std::nullopt;

@@ -1,5 +1,6 @@
 #include "pipeline/self_calibration.hpp"
 
+#include <algorithm>
 #include <limits>
 
 #include "calibration/hand_eye.hpp"
@@ -34,7 +35,7 @@ class Calibrator {
       if (has_depth_) primary = survey(primary.cameras, open("measuring metres", 0, /*with_depth=*/true));
       for (int camera = 1; camera < std::ssize(streams_); ++camera) add_assistant(camera, primary);
       apply_baseline();
-      survey_rig();
+      settle_rig();
     }
     until_ns_ = kForever;
     if (options_.whole_recording && has_more) survey_rig();
@@ -109,6 +110,21 @@ class Calibrator {
     Rig& rig = found_.cameras.rig;
     const double scale = options_.baseline_m.value_or(1) / rig[1].rig_from_cam.translation().norm();
     for (Camera& camera : rig) camera.rig_from_cam.translation() *= scale;
+  }
+
+  // Positions that came from the turns alone are too rough for one refinement.
+  void settle_rig() {
+    constexpr int kMaxPasses = 4;
+    constexpr double kSettledShare = 0.05;
+    const auto stayed = [&](const Camera& before, const Camera& after) {
+      return after.rig_from_cam.translation().isApprox(before.rig_from_cam.translation(), kSettledShare);
+    };
+    for (int pass = 0; pass < kMaxPasses; ++pass) {
+      const Rig before = found_.cameras.rig;
+      survey_rig();
+      if (std::ranges::equal(std::span(before).subspan(1), std::span(found_.cameras.rig).subspan(1), stayed))
+        return;
+    }
   }
 
   void survey_rig() {

@@ -57,8 +57,23 @@ TEST(HandEye, RefusesCamerasThatOnlyFollowEachOther) {
   EXPECT_FALSE(mounting_in_one_map(seen(path, SE3(), 30), seen(path, true_mounting(), 20, {}, 4)));
 }
 
+TEST(HandEye, TakesNoHeightFromGentleHills) {
+  const Trajectory path = sim::drive_path(150);
+  Trajectory assistant = seen(path, true_mounting(), 20, other_world());
+  // As a lens error would, this makes the assistant seem to climb more than it does.
+  const Vec3 down = other_world().rigid.so3() * Vec3::UnitY();
+  for (TimedPose& pose : assistant) {
+    Vec3& position = pose.world_from_rig.translation();
+    position += 0.2 * down.dot(position) * down;
+  }
+  EXPECT_NEAR(mounting_from_motion(seen(path, SE3(), 30), assistant).value().translation().y(), 0, 0.02);
+}
+
 TEST(HandEye, FindsTheMountingFromMotionAlone) {
-  const Trajectory path = sim::room_path(10);
+  const Trajectory path = sim::make_path(20, [](double t) {
+    return SE3(SO3::exp(0.5 * Vec3(std::sin(t), std::sin(1.3 * t), std::sin(0.7 * t))),
+               Vec3(std::cos(t), 0.1 * t, std::sin(0.5 * t)));
+  });
   expect_mounting(mounting_from_motion(seen(path, SE3(), 30), seen(path, true_mounting(), 20, other_world())),
                   0.5, 0.04);
 }
