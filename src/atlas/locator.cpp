@@ -63,18 +63,19 @@ std::vector<Record> Locator::locate(const Submap& recent) {
   const std::optional<Revisit> revisit = find_revisit(map_, newest, recent);
   if (revisit) anchor_at(recent.piece, newest, revisit->seat);
 
+  // A few landmarks from just behind do not show that the places around have been seen again.
+  const bool attached = revisit && (revisit->borrowed_share > 0.3 || is_old(revisit->seat.node));
   std::vector<Record> records;
-  for (const int node : candidates(recent, revisit.has_value())) {
+  for (const int node : candidates(recent, attached)) {
     auto answer = registration_.relate(map_.excerpt(node, kWindowRadius), recent);
     const Loop* const loop = std::get_if<Loop>(&answer);
-    if (loop != nullptr && is_within_drift(*loop, recent)) {
+    const std::optional<RejectionReason> doubt = loop != nullptr ? doubt_about(*loop, recent) : std::get<RejectionReason>(answer);
+    if (!doubt) {
       anchor_at(recent.piece, newest, {node, loop->old_from_new});
       records.emplace_back(moved_onto_chain(*loop, recent));
       break;
     }
-    const RejectionReason reason =
-        loop != nullptr ? RejectionReason::kTooFarForDrift : std::get<RejectionReason>(answer);
-    records.emplace_back(Rejection{map_.nodes[node].keyframe.id, newest.id, reason});
+    records.emplace_back(Rejection{map_.nodes[node].keyframe.id, newest.id, *doubt});
   }
   return records;
 }
@@ -86,8 +87,18 @@ std::optional<Seat> Locator::odometry_seat(int piece) const {
 std::vector<Landmark> Locator::landmarks_near(const Submap& recent) const {
   const std::optional<Seat> seat = odometry_seat(recent.piece);
   if (!seat) return {};
-  return landmarks_in_view(map_, map_.neighbourhood(seat->node, kNeighbourhood), recent.keyframes.back(),
-                           recent.rig, map_.world_from(*seat));
+  // The newest nodes always look most alike, but it is the old ones that stop drift.
+  std::vector<int> nodes = nodes_near(recent, *seat, 3, /*old=*/false);
+  std::ranges::copy(nodes_near(recent, *seat, 4, /*old=*/true), std::back_inserter(nodes));
+  return landmarks_of(map_, nodes, map_.world_from(*seat).inverse());
+}
+
+bool Locator::is_old(int node) const { return map_.is_far_back(node, static_cast<int>(map_.nodes.size()) - 1); }
+
+std::vector<int> Locator::nodes_near(const Submap& recent, const Seat& seat, std::size_t count, bool old) const {
+  std::vector<int> nodes = map_.neighbourhood(seat.node, kNeighbourhood);
+  std::erase_if(nodes, [&](int node) { return is_old(node) != old; });
+  return nodes_in_view(map_, nodes, recent.keyframes.back(), recent.rig, map_.world_from(seat), count);
 }
 
 void Locator::anchor_at(int piece, const Keyframe& keyframe, const Seat& seat) {
@@ -114,27 +125,38 @@ std::vector<int> Locator::candidates(const Submap& recent, bool attached) const 
   // Where the odometry tracks the map's own landmarks, the places around it are no news.
   const std::optional<Seat> seat = odometry_seat(recent.piece);
   std::vector<int> covered = attached ? map_.neighbourhood(seat->node, kNeighbourhood) : std::vector<int>();
+  const auto is_elsewhere = [&](int node) { return !seat || map_.group_of(node) != map_.group_of(seat->node); };
   std::vector<int> nodes;
   for (const PlaceMatch& match : matches) {
     const int node = entry_nodes_[match.entry];
-    if (match.score < PlaceIndex::kWorthChecking || std::ssize(nodes) == (seat ? 1 : 3)) break;
-    if (std::ranges::find(covered, node) != covered.end()) continue;
+    // Finding the way back into the map is worth a longer shot.
+    const float threshold = PlaceIndex::kWorthChecking * (is_elsewhere(node) ? 0.6F : 1);
+    if (match.score < threshold || std::ranges::find(covered, node) != covered.end()) continue;
     nodes.push_back(node);
+    if (std::ssize(nodes) == (seat ? 1 : 3)) break;
     for (int step = -kWindowRadius; step <= kWindowRadius; ++step) covered.push_back(node + step);
+  }
+  if (nodes.empty() && seat && !attached) {
+    // Drift may have put an old place just beyond the reach of the odometry's own search.
+    nodes = nodes_near(recent, *seat, 1, /*old=*/true);
   }
   return nodes;
 }
 
-// A place that looks the same but lies further off than drift could explain is another place.
-bool Locator::is_within_drift(const Loop& loop, const Submap& recent) const {
+std::optional<RejectionReason> Locator::doubt_about(const Loop& loop, const Submap& recent) const {
   const std::optional<Seat> seat = odometry_seat(recent.piece);
-  if (!seat) return true;
   const int old = map_.seats.at(loop.old_keyframe).node;
+  if (!seat || map_.group_of(old) != map_.group_of(seat->node)) {
+    // Nothing else can contradict a join, so it needs more evidence.
+    constexpr std::size_t kMinForJoin = 30;
+    return loop.same_landmarks.size() < kMinForJoin ? std::optional(RejectionReason::kFewLandmarksAgree) : std::nullopt;
+  }
+  // A place that looks the same but lies further off than drift could explain is another place.
   const Similarity believed = map_.world_from(*seat) * Similarity{recent.keyframes.back().odom_from_rig};
   const Similarity claimed = map_.world_from(old) * loop.old_from_new;
   const double scene = map_.world_from(old).scale / map_.nodes[old].typical_inverse_distance;
   const double gap = (believed.rigid.translation() - claimed.rigid.translation()).norm();
-  return gap < 0.3 * scene + max_drift(map_, seat->node, old);
+  return gap < 0.3 * scene + max_drift(map_, seat->node, old) ? std::nullopt : std::optional(RejectionReason::kTooFarForDrift);
 }
 
 // The newest keyframe reaches the map only several keyframes from now. Tying the loop to the last one that

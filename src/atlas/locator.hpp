@@ -39,8 +39,10 @@ class Locator {
   };
 
   void anchor_at(int piece, const Keyframe& keyframe, const Seat& seat);
+  bool is_old(int node) const;
+  std::vector<int> nodes_near(const Submap& recent, const Seat& seat, std::size_t count, bool old) const;
   std::vector<int> candidates(const Submap& recent, bool attached) const;
-  bool is_within_drift(const Loop& loop, const Submap& recent) const;
+  std::optional<RejectionReason> doubt_about(const Loop& loop, const Submap& recent) const;
   Loop moved_onto_chain(Loop loop, const Submap& recent) const;
 
   const Map& map_;

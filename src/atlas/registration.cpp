@@ -12,7 +12,7 @@ namespace {
 
 // Corners that were detected apart, at different distances, are not quite the same point.
 constexpr double kMatchErrorPx = 1.2;
-constexpr int kMinAgreeing = 30;
+constexpr int kMinAgreeing = 20;
 
 // The old half's descriptors, each with the index of its landmark.
 struct References {

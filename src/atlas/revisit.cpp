@@ -77,9 +77,8 @@ std::optional<Revisit> find_revisit(const Map& map, const Keyframe& keyframe, co
                  median(std::move(sightings))};
 }
 
-std::vector<Landmark> landmarks_in_view(const Map& map, std::span<const int> nodes, const Frame& frame,
-                                        const Rig& rig, const Similarity& world_from_odom) {
-  const std::size_t kMaxNodes = TUNE(OFFERNODES, 6);
+std::vector<int> nodes_in_view(const Map& map, std::span<const int> nodes, const Frame& frame, const Rig& rig,
+ const Similarity& world_from_odom, std::size_t count) {
   constexpr int kMinAlike = 3;
   Frame in_world{frame.time_ns, frame.odom_from_rig, frame.velocity, frame.units_per_m};
   in_world.transform(world_from_odom);
@@ -87,16 +86,19 @@ std::vector<Landmark> landmarks_in_view(const Map& map, std::span<const int> nod
   for (const View& view : frame.views) {
     if (view.place) eyes.push_back(in_world.eye(view, rig));
   }
-  std::vector<std::pair<int, int>> ranking;  // the fewer misses, then the older, the better
+  std::vector<std::pair<int, int>> ranking;  // of equals, the older is better
   for (const int node : nodes) {
-    if (const int count = count_alike(map, node, eyes); count >= kMinAlike)
-      ranking.emplace_back(-count, node);
+    if (const int alike = count_alike(map, node, eyes); alike >= kMinAlike) ranking.emplace_back(-alike, node);
   }
   std::ranges::sort(ranking);
-  ranking.resize(std::min(ranking.size(), kMaxNodes));
+  std::vector<int> best(std::min(ranking.size(), count));
+  for (std::size_t i = 0; i < best.size(); ++i) best[i] = ranking[i].second;
+  return best;
+}
 
+std::vector<Landmark> landmarks_of(const Map& map, std::span<const int> nodes, const Similarity& odom_from_world) {
   std::vector<const MapLandmark*> chosen;
-  for (const auto& [rank, node] : ranking) {
+  for (const int node : nodes) {
     for (const View& view : map.nodes[node].keyframe.views) {
       for (const Observation& observation : std::span(view.observations).first(view.descriptors.size()))
         chosen.push_back(map.find(observation.landmark));
@@ -106,7 +108,6 @@ std::vector<Landmark> landmarks_in_view(const Map& map, std::span<const int> nod
       chosen, {}, [](const MapLandmark* landmark) { return std::pair(-landmark->sightings, landmark->id); });
   chosen.erase(std::unique(chosen.begin(), chosen.end()), chosen.end());
 
-  const Similarity odom_from_world = world_from_odom.inverse();
   std::vector<Landmark> landmarks;
   landmarks.reserve(chosen.size());
   for (const MapLandmark* const landmark : chosen) {

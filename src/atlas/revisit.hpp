@@ -19,9 +19,11 @@ struct Revisit {
 
 std::optional<Revisit> find_revisit(const Map& map, const Keyframe& keyframe, const Submap& submap);
 
-// The landmarks that `frame` may see, from the best placed of `nodes`, in the odometry's frame. The best
-// known come first, so that a place keeps being tracked by the same ones.
-std::vector<Landmark> landmarks_in_view(const Map& map, std::span<const int> nodes, const Frame& frame,
-                                        const Rig& rig, const Similarity& world_from_odom);
+// Up to `count` of the nodes that saw what `frame` should see, and from a like angle and distance; the best first.
+std::vector<int> nodes_in_view(const Map& map, std::span<const int> nodes, const Frame& frame, const Rig& rig,
+                               const Similarity& world_from_odom, std::size_t count);
+
+// The best known come first, so that a place keeps being tracked by the same ones.
+std::vector<Landmark> landmarks_of(const Map& map, std::span<const int> nodes, const Similarity& odom_from_world);
 
 }  // namespace anyrig

@@ -56,15 +56,6 @@ double parallax_rad(const Pairs& pairs) {
   return median(errors);
 }
 
-double epipolar_error_rad(const Pairs& pairs, const RelativePose& motion) {
-  std::vector<double> errors;
-  for (std::size_t i = 0; i < pairs.first.size(); ++i) {
-    const Vec3 normal = motion.second_from_first.translation().cross(motion.second_from_first.so3() * pairs.first[i]);
-    errors.push_back(std::abs(normal.normalized().dot(pairs.second[i])));
-  }
-  return median(std::move(errors));
-}
-
 // The inverse distances from the first camera, for a baseline of 1.
 std::vector<double> triangulate(const Pairs& pairs, const RelativePose& motion) {
   std::vector<double> inverse_distances;
@@ -77,13 +68,16 @@ std::vector<double> triangulate(const Pairs& pairs, const RelativePose& motion) 
 }
 
 std::optional<SE3> solve_motion(const Pairs& pairs, double parallax, double pixel_rad, double typical_inverse_distance) {
-  // With plenty of parallax, tracks that have drifted or a rolling shutter matter less.
-  const std::vector<RelativePose> motions = estimate_relative_pose(pairs.first, pairs.second, std::max(pixel_rad, parallax / 4));
-  if (motions.empty() || motions[0].inlier_count < 0.6 * static_cast<double>(pairs.first.size())) return std::nullopt;
+  // Near and far can be swapped at the price of a small error, so the threshold is as tight as the tracks allow.
+  std::vector<RelativePose> motions;
+  const auto is_explained = [&] { return !motions.empty() && motions[0].inlier_count >= 0.6 * static_cast<double>(pairs.first.size()); };
+  for (const double share : {1 / 32.0, 1 / 12.0, 1 / 4.0}) {
+    if (!is_explained()) motions = estimate_relative_pose(pairs.first, pairs.second, share * parallax);
+  }
+  if (!is_explained()) return std::nullopt;
   // A plane allows two motions, and so does noise. More travel usually tells, and if not, one has to be taken.
   const bool ambiguous = motions.size() > 1 && motions[1].inlier_count > 0.95 * motions[0].inlier_count;
-  const bool exact = parallax > 15 * epipolar_error_rad(pairs, motions[0]);
-  if (parallax < (ambiguous ? 6 : exact ? 1 : 3) * pixel_rad) return std::nullopt;
+  if (ambiguous && parallax < 6 * pixel_rad) return std::nullopt;
   const double inverse_distance = median(triangulate(pairs, motions[0]));
   if (!(inverse_distance > 0)) return std::nullopt;
   return Similarity{SE3(), inverse_distance / typical_inverse_distance} * motions[0].second_from_first;
@@ -110,6 +104,7 @@ void triangulate_landmarks(const Cameras& cameras, const Window& window, const L
 }  // namespace
 
 Bootstrap bootstrap(const Cameras& cameras, Window& window, Frame& frame) {
+  constexpr double kMinParallaxRad = 0.007;  // with less, a turn passes for a step sideways
   constexpr double kUndeniableParallaxPx = 25;
   Bootstrap outcome = Bootstrap::kNotYet;
   for (int index = 0; index < cameras.view_count(); ++index) {
@@ -124,7 +119,7 @@ Bootstrap bootstrap(const Cameras& cameras, Window& window, Frame& frame) {
     if (pairs.first.size() < kMinPairs) continue;
     const double pixel_rad = scale_of(camera.base_level()) / camera.eye.lens->focal_px();
     const double parallax = parallax_rad(pairs);
-    if (parallax < pixel_rad) continue;
+    if (parallax < std::clamp(kMinParallaxRad, 1.5 * pixel_rad, 5 * pixel_rad)) continue;
     if (parallax > kUndeniableParallaxPx * pixel_rad) outcome = Bootstrap::kHopeless;
     const auto now_from_then = solve_motion(pairs, parallax, pixel_rad, window.typical_inverse_distance());
     if (!now_from_then) continue;

@@ -96,7 +96,7 @@ std::optional<Track> CameraTracker::start(const AnchoredPoint& point, const Vec2
 Observation CameraTracker::observe(LandmarkId landmark, const Alignment& alignment, double noise) const {
   // Alignment cannot see the errors that come from the lens model, the shutter or a surface that is not flat.
   const float floor_px = TUNEF(FLOOR, 0.15) * scale_of(base_level_);
-  const Mat2f covariance = TUNEF(COVGAIN, 1) * alignment.covariance + floor_px * floor_px * Mat2f::Identity();
+  const Mat2f covariance = TUNEF(COVGAIN, 6) * alignment.covariance + floor_px * floor_px * Mat2f::Identity();
   return {landmark, alignment.placement.pixel, static_cast<float>(noise * noise) * covariance};
 }
 

@@ -13,14 +13,14 @@
 namespace anyrig {
 namespace {
 
-#define kTrackGoal TUNE(GOAL, 450)  // for one camera; several share a larger total
+#define kTrackGoal TUNE(GOAL, 480)  // for one camera; several share a larger total
 constexpr double kMinUnseenShare = 0.3;
 
 // A patch that has grown or shrunk too far is cut afresh, although that lets the track drift a little.
 void renew_appearances(CameraTracker& camera) {
   for (Track& track : camera.tracks) {
     const float area = (track.alignment.placement.warp / scale_of(camera.base_level())).determinant();
-    if (area > TUNEF(AREAMIN, 0.5) && area < TUNEF(AREAMAX, 2.5)) continue;
+    if (area > TUNEF(AREAMIN, 0.6) && area < TUNEF(AREAMAX, 1.8)) continue;
     if (const auto fresh = camera.start(track.landmark->point, track.pixel())) {
       track.landmark->appearance = track.appearance = fresh->appearance;
       track.alignment.placement = fresh->alignment.placement;

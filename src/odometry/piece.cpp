@@ -62,7 +62,7 @@ std::optional<Estimate> Piece::track(Frame frame) {
   Estimate estimate{.covariance = fit->information.llt().solve(Mat6::Identity()),
                     .is_keyframe = bootstrapped || leaders_failed || view_has_changed(frame)};
   if (estimate.is_keyframe) {
-    estimate.mounts = add_keyframe(frame, bootstrapped ? kBootstrapSteps : kRoutineSteps);
+    estimate.mounts = add_keyframe(frame, bootstrapped || window_.is_young() ? kBootstrapSteps : kRoutineSteps);
   } else {
     add_local_frame(frame);
   }

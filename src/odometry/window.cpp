@@ -56,7 +56,7 @@ LiveLandmark& Window::add(const Landmark& landmark) {
 }
 
 void Window::note_errors(double relative_size) {
-  noise_ = std::clamp(noise_ * std::pow(relative_size, TUNE(NRATE, 0.3)), TUNE(NMIN, 0.7), TUNE(NMAX, 6));
+  noise_ = std::clamp(noise_ * std::pow(relative_size, TUNE(NRATE, 0.3)), TUNE(NMIN, 0.5), TUNE(NMAX, 6));
 }
 
 void Window::set_scale_source(ScaleSource source) {

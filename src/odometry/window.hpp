@@ -48,6 +48,8 @@ class Window {
  public:
   Window(const Rig& rig, Numbering& numbering);
 
+  // No keyframe has been retired, so a poor start can still be undone.
+  bool is_young() const { return !anchored_; }
   int piece() const { return submap_.piece; }
   const std::deque<LiveKeyframe>& keyframes() const { return keyframes_; }
   LiveKeyframe& newest() { return keyframes_.back(); }

@@ -13,6 +13,7 @@ std::vector<Lens> lenses() {
   };
   return {lens(LensModel::kPinhole, {}),
           lens(LensModel::kPinhole, {-0.2, 0.05, 1e-3, -2e-3, 0.01}),
+          lens(LensModel::kPinhole, {0.3, 0.05, 1e-3, -2e-3, 0.01, 0.5, 0.1, 0.01}),
           lens(LensModel::kKannalaBrandt, {0.02, -0.01, 0.003, 0}),
           lens(LensModel::kUnified, {0.9}),
           lens(LensModel::kUnified, {1.5, -0.1, 0.2, 1e-3, 1e-3}),
