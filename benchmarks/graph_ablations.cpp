@@ -66,7 +66,8 @@ void report(const char* map_path, const char* truth_path) {
   };
   score("whole graph", map.graph);
   score("no loops", without(map.graph, [](const Edge& edge) { return edge.is_loop; }));
-  score("one neighbour", without(map.graph, [](const Edge& edge) { return !edge.is_loop && edge.second > edge.first + 1; }));
+  score("one neighbour",
+        without(map.graph, [](const Edge& edge) { return !edge.is_loop && edge.second > edge.first + 1; }));
   score("no Huber, no withdrawal", without_kernel(map.graph), false);
   score("Sim(3)", with_free_scales(map.graph));
   score("30 % false loops", with_false_loops(map.graph));

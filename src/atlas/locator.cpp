@@ -5,7 +5,6 @@
 #include <queue>
 
 #include "atlas/revisit.hpp"
-#include "geometry/tune.hpp"
 
 namespace anyrig {
 namespace {
@@ -69,7 +68,8 @@ std::vector<Record> Locator::locate(const Submap& recent) {
   for (const int node : candidates(recent, attached)) {
     auto answer = registration_.relate(map_.excerpt(node, kWindowRadius), recent);
     const Loop* const loop = std::get_if<Loop>(&answer);
-    const std::optional<RejectionReason> doubt = loop != nullptr ? doubt_about(*loop, recent) : std::get<RejectionReason>(answer);
+    const std::optional<RejectionReason> doubt =
+        loop != nullptr ? doubt_about(*loop, recent) : std::get<RejectionReason>(answer);
     if (!doubt) {
       anchor_at(recent.piece, newest, {node, loop->old_from_new});
       records.emplace_back(moved_onto_chain(*loop, recent));
@@ -93,9 +93,12 @@ std::vector<Landmark> Locator::landmarks_near(const Submap& recent) const {
   return landmarks_of(map_, nodes, map_.world_from(*seat).inverse());
 }
 
-bool Locator::is_old(int node) const { return map_.is_far_back(node, static_cast<int>(map_.nodes.size()) - 1); }
+bool Locator::is_old(int node) const {
+  return map_.is_far_back(node, static_cast<int>(map_.nodes.size()) - 1);
+}
 
-std::vector<int> Locator::nodes_near(const Submap& recent, const Seat& seat, std::size_t count, bool old) const {
+std::vector<int> Locator::nodes_near(const Submap& recent, const Seat& seat, std::size_t count,
+                                     bool old) const {
   std::vector<int> nodes = map_.neighbourhood(seat.node, kNeighbourhood);
   std::erase_if(nodes, [&](int node) { return is_old(node) != old; });
   return nodes_in_view(map_, nodes, recent.keyframes.back(), recent.rig, map_.world_from(seat), count);
@@ -125,7 +128,9 @@ std::vector<int> Locator::candidates(const Submap& recent, bool attached) const 
   // Where the odometry tracks the map's own landmarks, the places around it are no news.
   const std::optional<Seat> seat = odometry_seat(recent.piece);
   std::vector<int> covered = attached ? map_.neighbourhood(seat->node, kNeighbourhood) : std::vector<int>();
-  const auto is_elsewhere = [&](int node) { return !seat || map_.group_of(node) != map_.group_of(seat->node); };
+  const auto is_elsewhere = [&](int node) {
+    return !seat || map_.group_of(node) != map_.group_of(seat->node);
+  };
   std::vector<int> nodes;
   for (const PlaceMatch& match : matches) {
     const int node = entry_nodes_[match.entry];
@@ -149,14 +154,17 @@ std::optional<RejectionReason> Locator::doubt_about(const Loop& loop, const Subm
   if (!seat || map_.group_of(old) != map_.group_of(seat->node)) {
     // Nothing else can contradict a join, so it needs more evidence.
     constexpr std::size_t kMinForJoin = 30;
-    return loop.same_landmarks.size() < kMinForJoin ? std::optional(RejectionReason::kFewLandmarksAgree) : std::nullopt;
+    return loop.same_landmarks.size() < kMinForJoin ? std::optional(RejectionReason::kFewLandmarksAgree)
+                                                    : std::nullopt;
   }
   // A place that looks the same but lies further off than drift could explain is another place.
   const Similarity believed = map_.world_from(*seat) * Similarity{recent.keyframes.back().odom_from_rig};
   const Similarity claimed = map_.world_from(old) * loop.old_from_new;
   const double scene = map_.world_from(old).scale / map_.nodes[old].typical_inverse_distance;
   const double gap = (believed.rigid.translation() - claimed.rigid.translation()).norm();
-  return gap < 0.3 * scene + max_drift(map_, seat->node, old) ? std::nullopt : std::optional(RejectionReason::kTooFarForDrift);
+  return gap < 0.3 * scene + max_drift(map_, seat->node, old)
+             ? std::nullopt
+             : std::optional(RejectionReason::kTooFarForDrift);
 }
 
 // The newest keyframe reaches the map only several keyframes from now. Tying the loop to the last one that

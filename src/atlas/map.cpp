@@ -31,15 +31,22 @@ int Map::add_edge(const PoseGraph::Edge& edge) {
 
 int Map::count_loops(bool withdrawn) const {
   constexpr int kMaxGap = 15;
-  const auto distance = [&](int a, int b) { return (world_from(a).rigid.translation() - world_from(b).rigid.translation()).norm(); };
+  const auto distance = [&](int a, int b) {
+    return (world_from(a).rigid.translation() - world_from(b).rigid.translation()).norm();
+  };
   std::vector<double> travelled{0};
-  for (int node = 1; node < std::ssize(nodes); ++node) travelled.push_back(travelled.back() + distance(node - 1, node));
+  for (int node = 1; node < std::ssize(nodes); ++node)
+    travelled.push_back(travelled.back() + distance(node - 1, node));
   // A distant landmark can be followed for a long way down a straight road.
-  const auto comes_back = [&](int a, int b) { return nodes[a].piece != nodes[b].piece || distance(a, b) < 0.5 * (travelled[b] - travelled[a]); };
+  const auto comes_back = [&](int a, int b) {
+    return nodes[a].piece != nodes[b].piece || distance(a, b) < 0.5 * (travelled[b] - travelled[a]);
+  };
   std::vector<int> ends;
   for (const PoseGraph::Edge& edge : graph.edges) {
     const bool in_last_run = nodes[edge.second].run + 1 == std::ssize(runs);
-    if (edge.is_loop && edge.withdrawn == withdrawn && in_last_run && is_far_back(edge.first, edge.second) && comes_back(edge.first, edge.second)) ends.push_back(edge.second);
+    if (edge.is_loop && edge.withdrawn == withdrawn && in_last_run && is_far_back(edge.first, edge.second) &&
+        comes_back(edge.first, edge.second))
+      ends.push_back(edge.second);
   }
   std::ranges::sort(ends);
   int count = 0;

@@ -56,7 +56,9 @@ struct Map {
   int add_edge(const PoseGraph::Edge& edge);
 
   // Whether an edge between the two is a loop, rather than a second look at what was just left behind.
-  bool is_far_back(int old, int recent) const { return recent - old > 30 || nodes[old].piece != nodes[recent].piece; }
+  bool is_far_back(int old, int recent) const {
+    return recent - old > 30 || nodes[old].piece != nodes[recent].piece;
+  }
 
   // Stretches over which the path runs along an earlier one.
   int count_loops(bool withdrawn) const;

@@ -7,21 +7,23 @@
 
 #include "atlas/revisit.hpp"
 #include "geometry/statistics.hpp"
-#include "geometry/tune.hpp"
 #include "optimize/loop_withdrawal.hpp"
 
 namespace anyrig {
 namespace {
 
 constexpr std::size_t kNeighbours = 3;  // earlier keyframes that each one is tied to
+// A keyframe's seat among old landmarks shares their errors, so its variance is this much more than it seems.
+constexpr double kSeatDoubt = 10;
 
 // A keyframe adds nothing to a place that it mostly tracks by landmarks that are well observed already.
 bool is_redundant(const Revisit& revisit) {
-  return revisit.borrowed_share > TUNE(REDSHARE, 0.6) && revisit.typical_sightings >= TUNE(REDSIGHT, 10);
+  return revisit.borrowed_share > 0.6 && revisit.typical_sightings >= 10;
 }
 
 // A landmark that was borrowed from far back may be a false match, unless a pose vouches for it.
-void drop_unverified(Keyframe& keyframe, const Submap& submap, const std::optional<Revisit>& revisit, const Map& map) {
+void drop_unverified(Keyframe& keyframe, const Submap& submap, const std::optional<Revisit>& revisit,
+                     const Map& map) {
   const auto is_unverified = [&](LandmarkId id) {
     const MapLandmark* const old = submap.find(id)->borrowed ? map.find(id) : nullptr;
     if (old == nullptr || !map.is_far_back(old->host, static_cast<int>(map.nodes.size()) - 1)) return false;
@@ -56,7 +58,7 @@ Mat7 shared_information(const Node& node, const Submap& submap, std::span<const 
         if (!std::ranges::binary_search(earlier, id)) return std::nullopt;
         const Landmark& landmark = *submap.find(id);
         const double relative_sigma = landmark.inverse_distance_sigma / landmark.point.inverse_distance;
-        scale_information += 1 / (relative_sigma * relative_sigma + TUNE(SCALEFLOOR, 1e-4));
+        scale_information += 1 / (relative_sigma * relative_sigma + 1e-4);
         return PointEstimate{landmark.point, landmark.inverse_distance_sigma};
       });
   Mat7 information = Mat7::Zero();
@@ -69,14 +71,17 @@ Mat7 shared_information(const Node& node, const Submap& submap, std::span<const 
   return information;
 }
 
-// Small faults of calibration push the same way on every step, and so soon outgrow the noise. A lens that is slightly
-// off changes the unit, too, and most in turns.
+// Small faults of calibration push the same way on every step, and so soon outgrow the noise. A lens that is
+// slightly off changes the unit, too, and most in turns.
 Mat7 drift_covariance(const Node& node, const SE3& motion, double steps) {
   const double turn_rad = motion.so3().log().norm();
   const double translation = 0.02 * motion.translation().norm();
   const double rotation = 0.001 * steps + 0.01 * turn_rad;
   const double scale = node.keyframe.scale_sigma > 0 ? 0.01 * steps + 0.3 * turn_rad : 0;
-  return (Vec7() << Vec3::Constant(translation), Vec3::Constant(rotation), scale).finished().cwiseAbs2().asDiagonal();
+  return (Vec7() << Vec3::Constant(translation), Vec3::Constant(rotation), scale)
+      .finished()
+      .cwiseAbs2()
+      .asDiagonal();
 }
 
 }  // namespace
@@ -94,9 +99,8 @@ void MapBuilder::add(const Submap& submap) {
       drop_unverified(map_.nodes[node].keyframe, submap, revisit, map_);
       add_landmarks(node, submap);
       if (revisit)
-        map_.nodes[node].revisit_edge =
-            add_loop_edge({revisit->seat.node, node, revisit->seat.node_from_frame,
-                           revisit->information / TUNE(REVCONF, 10)});
+        map_.nodes[node].revisit_edge = add_loop_edge(
+            {revisit->seat.node, node, revisit->seat.node_from_frame, revisit->information / kSeatDoubt});
     }
     predecessors_.push_front(
         {keyframe.id, submap.piece, keyframe.odom_from_rig, observed_landmarks({&keyframe, 1})});
@@ -114,8 +118,7 @@ void MapBuilder::add(const Loop& loop) {
 
 void MapBuilder::solve() {
   if (std::exchange(unsolved_, 0) == 0) return;
-  const auto report = solve_withdrawing_false_loops(map_.graph);
-  if (TUNE(VERBOSE, 0) > 0) fprintf(stderr, "graph %zu cost %g -> %g, %zu withdrawn\n", map_.nodes.size(), report.solve.initial_cost, report.solve.final_cost, report.withdrawn.size());
+  solve_withdrawing_false_loops(map_.graph);
   map_.regroup();
 }
 
@@ -136,7 +139,7 @@ int MapBuilder::add_node(const Keyframe& keyframe, const Submap& submap) {
     pose.world_from_node.scale = 1;
   } else if (keyframe.scale_sigma < kMaxScaleSigma) {
     // The odometry's filter carries each measurement over many keyframes.
-    pose.log_scale_prior = {-std::log(keyframe.units_per_m), TUNE(PRIORGAIN, 5) * keyframe.scale_sigma};
+    pose.log_scale_prior = {-std::log(keyframe.units_per_m), 5 * keyframe.scale_sigma};
     ++unsolved_;
   }
   map_.graph.nodes.push_back(pose);
@@ -176,8 +179,9 @@ void MapBuilder::add_sequential_edges(int node, const Submap& submap) {
     if (!is_node && &previous != &predecessors_.front()) continue;
     const Similarity motion{previous.odom_from_rig.inverse() * newest.keyframe.odom_from_rig};
     const Mat7 noise = shared_information(newest, submap, previous.landmarks).inverse();
-    Mat7 information = (noise + drift_covariance(newest, motion.rigid, newest.keyframe.id - previous.id)).inverse();
-    if (!is_node) information /= 10;  // the seat has an error of its own
+    Mat7 information =
+        (noise + drift_covariance(newest, motion.rigid, newest.keyframe.id - previous.id)).inverse();
+    if (!is_node) information /= kSeatDoubt;
     map_.add_edge({seat.node, node, seat.node_from_frame * motion, information});
   }
 }

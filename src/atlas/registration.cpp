@@ -5,7 +5,6 @@
 #include <map>
 
 #include "atlas/resection.hpp"
-#include "geometry/tune.hpp"
 
 namespace anyrig {
 namespace {
@@ -163,10 +162,6 @@ std::variant<Loop, RejectionReason> MatchingRegistration::relate(const Submap& o
 
   const Pairing nearby = match_by_place(old, references, current, rough->old_from_rig);
   const auto fine = resect(newest, current.rig, nearby.correspondences, kMatchErrorPx);
-  if (TUNE(VERBOSE, 0) > 0)
-    fprintf(stderr, "register %u-%u: %zu %d %zu %d scale %g\n", old.keyframes[0].id, newest.id,
-            alike.old_ids.size(), rough->inlier_count, nearby.old_ids.size(), fine ? fine->inlier_count : 0,
-            rough->old_from_rig.scale);
   if (!fine || fine->inlier_count < kMinAgreeing) return RejectionReason::kFewLandmarksAgree;
 
   Loop loop{old.keyframes.front().id, newest.id, fine->old_from_rig, fine->information};

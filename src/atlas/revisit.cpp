@@ -5,7 +5,6 @@
 
 #include "atlas/resection.hpp"
 #include "geometry/statistics.hpp"
-#include "geometry/tune.hpp"
 
 namespace anyrig {
 namespace {
@@ -72,13 +71,14 @@ std::optional<Revisit> find_revisit(const Map& map, const Keyframe& keyframe, co
   Similarity world_from_rig = resection->old_from_rig;
   if (keyframe.scale_sigma == 0 && map.nodes[host].keyframe.scale_sigma == 0) world_from_rig.scale = 1;
   return Revisit{{host, map.world_from(host).inverse() * world_from_rig},
-                 resection->information, std::move(agreeing),
+                 resection->information,
+                 std::move(agreeing),
                  resection->inlier_count / static_cast<double>(observation_count),
                  median(std::move(sightings))};
 }
 
 std::vector<int> nodes_in_view(const Map& map, std::span<const int> nodes, const Frame& frame, const Rig& rig,
- const Similarity& world_from_odom, std::size_t count) {
+                               const Similarity& world_from_odom, std::size_t count) {
   constexpr int kMinAlike = 3;
   Frame in_world{frame.time_ns, frame.odom_from_rig, frame.velocity, frame.units_per_m};
   in_world.transform(world_from_odom);
@@ -88,7 +88,8 @@ std::vector<int> nodes_in_view(const Map& map, std::span<const int> nodes, const
   }
   std::vector<std::pair<int, int>> ranking;  // of equals, the older is better
   for (const int node : nodes) {
-    if (const int alike = count_alike(map, node, eyes); alike >= kMinAlike) ranking.emplace_back(-alike, node);
+    if (const int alike = count_alike(map, node, eyes); alike >= kMinAlike)
+      ranking.emplace_back(-alike, node);
   }
   std::ranges::sort(ranking);
   std::vector<int> best(std::min(ranking.size(), count));
@@ -96,7 +97,8 @@ std::vector<int> nodes_in_view(const Map& map, std::span<const int> nodes, const
   return best;
 }
 
-std::vector<Landmark> landmarks_of(const Map& map, std::span<const int> nodes, const Similarity& odom_from_world) {
+std::vector<Landmark> landmarks_of(const Map& map, std::span<const int> nodes,
+                                   const Similarity& odom_from_world) {
   std::vector<const MapLandmark*> chosen;
   for (const int node : nodes) {
     for (const View& view : map.nodes[node].keyframe.views) {

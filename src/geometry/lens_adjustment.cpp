@@ -53,11 +53,11 @@ Eigen::Matrix<double, 2, 5> pixel_by_lens_step(const Lens& lens, const Vec3& dir
   const Vec2 focal(intrinsics.fx, intrinsics.fy);
   const double r2 = undistorted.squaredNorm();
   const std::vector<double>& k = intrinsics.coefficients;
-  const double denominator = k.size() == 8 ? 1 + r2 * (k[5] + r2 * (k[6] + r2 * k[7])) : 1;  // of the rational pinhole
+  const double denominator =
+      k.size() == 8 ? 1 + r2 * (k[5] + r2 * (k[6] + r2 * k[7])) : 1;  // of the rational pinhole
   const Vec2 radial = focal.cwiseProduct(undistorted) * (r2 / denominator);
   Eigen::Matrix<double, 2, 5> jacobian;
-  jacobian << pixel - Vec2(intrinsics.cx, intrinsics.cy), Mat2(focal.asDiagonal()), radial,
-      radial * r2;
+  jacobian << pixel - Vec2(intrinsics.cx, intrinsics.cy), Mat2(focal.asDiagonal()), radial, radial * r2;
   return jacobian;
 }
 

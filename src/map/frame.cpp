@@ -4,8 +4,6 @@
 
 #include <Eigen/LU>
 
-#include "geometry/tune.hpp"
-
 namespace anyrig {
 
 Observation::Observation(LandmarkId id, const Vec2f& where, const Mat2f& covariance)
@@ -24,7 +22,7 @@ std::optional<Ray> ray_of(const Observation& observation, const Lens& lens) {
   if (observation.inverse_range_per_m > 0) {
     // Depth cameras triangulate, so their noise is even in inverse range; on top comes an error of scale.
     ray.inverse_range = observation.inverse_range_per_m;
-    ray.inverse_range_weight = 1 / (TUNEF(DS0, 0.003) + TUNEF(DS1, 0.01) * ray.inverse_range);
+    ray.inverse_range_weight = 1 / (0.003F + 0.01F * ray.inverse_range);
   }
   return ray;
 }

@@ -67,15 +67,20 @@ std::vector<double> triangulate(const Pairs& pairs, const RelativePose& motion) 
   return inverse_distances;
 }
 
-std::optional<SE3> solve_motion(const Pairs& pairs, double parallax, double pixel_rad, double typical_inverse_distance) {
-  // Near and far can be swapped at the price of a small error, so the threshold is as tight as the tracks allow.
+std::optional<SE3> solve_motion(const Pairs& pairs, double parallax, double pixel_rad,
+                                double typical_inverse_distance) {
+  // Near and far can be swapped at the price of a small error, so the threshold is as tight as the tracks
+  // allow.
   std::vector<RelativePose> motions;
-  const auto is_explained = [&] { return !motions.empty() && motions[0].inlier_count >= 0.6 * static_cast<double>(pairs.first.size()); };
+  const auto is_explained = [&] {
+    return !motions.empty() && motions[0].inlier_count >= 0.6 * static_cast<double>(pairs.first.size());
+  };
   for (const double share : {1 / 32.0, 1 / 12.0, 1 / 4.0}) {
     if (!is_explained()) motions = estimate_relative_pose(pairs.first, pairs.second, share * parallax);
   }
   if (!is_explained()) return std::nullopt;
-  // A plane allows two motions, and so does noise. More travel usually tells, and if not, one has to be taken.
+  // A plane allows two motions, and so does noise. More travel usually tells, and if not, one has to be
+  // taken.
   const bool ambiguous = motions.size() > 1 && motions[1].inlier_count > 0.95 * motions[0].inlier_count;
   if (ambiguous && parallax < 6 * pixel_rad) return std::nullopt;
   const double inverse_distance = median(triangulate(pairs, motions[0]));

@@ -5,13 +5,17 @@
 #include <Eigen/LU>
 
 #include "geometry/error.hpp"
-#include "geometry/tune.hpp"
 #include "vision/flow.hpp"
 
 namespace anyrig {
 namespace {
 
-#define kMinCorrelation TUNEF(NCC, 0.8)
+// The least correlation for a patch that was followed, for one that was searched for, and for one cut a frame
+// ago.
+constexpr float kFollowedCorrelation = 0.7F;
+constexpr float kFoundCorrelation = 0.8F;
+constexpr float kFreshCorrelation = 0.9F;
+constexpr int kMaxStaleFrames = 3;
 
 std::optional<Alignment> align_well(const Patch& patch, const Pyramid& image, const Placement& guess,
                                     float min_correlation) {
@@ -51,20 +55,20 @@ std::optional<Followed> CameraTracker::follow(const Track& track, const Eye& pre
   if (!eye.lens->contains(guess.pixel.cast<double>(), -scale_of(base_level_ + reach))) return std::nullopt;
 
   if (reach > 0) {
-    const auto pixel = anyrig::follow(latest_, last.pixel, next_, guess, base_level_ + reach,
-                                      base_level_ + static_cast<int>(TUNE(FINEST, 1)));
+    const auto pixel =
+        anyrig::follow(latest_, last.pixel, next_, guess, base_level_ + reach, base_level_ + 1);
     if (!pixel) return std::nullopt;
     guess.pixel = *pixel;
   }
   const Placement expected{guess.pixel, change * last.warp};
-  if (const auto alignment = align_well(track.appearance.patch, next_, expected, kMinCorrelation)) {
+  if (const auto alignment = align_well(track.appearance.patch, next_, expected, kFollowedCorrelation)) {
     return Followed{*alignment};
   }
   // Blur or a change of light can spoil the match for a while. The previous image is more alike.
-  if (reach == 0 || track.stale_frames >= TUNE(STALE, 5)) return std::nullopt;
-  const int level = base_level_ + static_cast<int>(TUNE(STALELEVEL, 1));
+  if (reach == 0 || track.stale_frames >= kMaxStaleFrames) return std::nullopt;
+  const int level = base_level_ + 1;
   const auto alignment = align_well(cut_patch(latest_, level, last.pixel), next_,
-                                    {guess.pixel, scale_of(level) * change}, TUNEF(STALENCC, 0.9));
+                                    {guess.pixel, scale_of(level) * change}, kFreshCorrelation);
   if (!alignment) return std::nullopt;
   return Followed{{{alignment->placement.pixel, expected.warp},
                    alignment->correlation,
@@ -82,7 +86,7 @@ std::optional<Track> CameraTracker::find(const Appearance& appearance, const Mat
   const auto pixel =
       candidates.size() == 1 ? candidates[0] : search_patch(appearance.patch, warp, latest_, candidates);
   const auto alignment =
-      pixel ? align_well(appearance.patch, latest_, {*pixel, warp}, TUNEF(FINDNCC, 0.85)) : std::nullopt;
+      pixel ? align_well(appearance.patch, latest_, {*pixel, warp}, kFoundCorrelation) : std::nullopt;
   if (!alignment) return std::nullopt;
   return Track{nullptr, appearance, *alignment};
 }
@@ -95,8 +99,9 @@ std::optional<Track> CameraTracker::start(const AnchoredPoint& point, const Vec2
 
 Observation CameraTracker::observe(LandmarkId landmark, const Alignment& alignment, double noise) const {
   // Alignment cannot see the errors that come from the lens model, the shutter or a surface that is not flat.
-  const float floor_px = TUNEF(FLOOR, 0.15) * scale_of(base_level_);
-  const Mat2f covariance = TUNEF(COVGAIN, 6) * alignment.covariance + floor_px * floor_px * Mat2f::Identity();
+  constexpr float kDoubt = 6;
+  const float floor_px = 0.15F * scale_of(base_level_);
+  const Mat2f covariance = kDoubt * alignment.covariance + floor_px * floor_px * Mat2f::Identity();
   return {landmark, alignment.placement.pixel, static_cast<float>(noise * noise) * covariance};
 }
 

@@ -10,6 +10,9 @@ namespace anyrig {
 
 Cameras::Cameras(Rig rig, bool track_mounts) : rig_(std::move(rig)) {
   if (track_mounts && rig_.size() > 1) mounts_.emplace(rig_);
+  for (int camera = 0; mounts_ && camera < std::ssize(rig_); ++camera) {
+    if (mounts_->uses(camera)) early_measurements_ = 4;
+  }
   for (const Camera& camera : rig_) trackers_.emplace_back(camera.lens);
 }
 
@@ -41,7 +44,8 @@ std::vector<int> Cameras::load(bool leaders_only) {
 bool Cameras::show_texture() {
   return std::ranges::any_of(load_all(), [&](int view) {
     const CameraTracker& camera = of_view(view);
-    return std::ssize(usable_corners(has_advanced(view) ? camera.image() : camera.next_image(), camera.base_level())) >= 2 * kMinTracks;
+    return std::ssize(usable_corners(has_advanced(view) ? camera.image() : camera.next_image(),
+                                     camera.base_level())) >= 2 * kMinTracks;
   });
 }
 
@@ -64,6 +68,7 @@ std::vector<MountEstimate> Cameras::measure_mounts(Frame& frame) {
       views.push_back({capture_[view].camera, capture_[view].time_ns, &of_view(view).image()});
   }
   mounts_->update(views);
+  early_measurements_ = std::max(0, early_measurements_ - 1);
   for (View& view : frame.views) view.rig_from_cam = mount_in_force(view.camera);
   for (std::size_t i = 0; i < rig_.size(); ++i) rig_[i].rig_from_cam = mounts_->rig_to_keep()[i].rig_from_cam;
   return mounts_->estimates();

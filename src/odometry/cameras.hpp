@@ -36,6 +36,8 @@ class Cameras {
   // Measures how the cameras have turned in their mounts, on the views that have advanced, and mounts the
   // frame's views accordingly.
   std::vector<MountEstimate> measure_mounts(Frame& frame);
+  // Swapped cameras are named after a few measurements, which should not wait for the rig to move.
+  bool await_wiring_check() const { return early_measurements_ > 0; }
   void set_lenses(const Rig& rig);
 
   const Rig& rig() const { return rig_; }
@@ -53,6 +55,7 @@ class Cameras {
 
   Rig rig_;
   std::optional<RigTracker> mounts_;
+  int early_measurements_ = 0;
   std::vector<CameraTracker> trackers_;
   Capture capture_;
   std::vector<State> states_;

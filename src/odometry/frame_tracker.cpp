@@ -5,17 +5,17 @@
 #include <tbb/parallel_for.h>
 
 #include "geometry/statistics.hpp"
-#include "geometry/tune.hpp"
 
 namespace anyrig {
 namespace {
 
 constexpr int kScouts = 80;
+// In pyramid levels above the finest.
 constexpr int kFullReach = 4;
-#define kShortReach static_cast<int>(TUNE(REACH, 2))
+constexpr int kShortReach = 2;
 // In standard deviations: how wrong a prediction may be, and a pose from the scouts.
-#define kPredictionError TUNE(ROUGH, 80)
-#define kScoutError TUNE(FINE, 5)
+constexpr double kPredictionError = 80;
+constexpr double kScoutError = 5;
 
 }  // namespace
 
@@ -24,7 +24,9 @@ FrameTracker::FrameTracker(Cameras& cameras, std::span<const int> views, const F
     : cameras_(cameras),
       views_(views),
       previous_(previous),
-      frame_(frame), predicted_(frame.odom_from_rig), noise_(noise),
+      frame_(frame),
+      predicted_(frame.odom_from_rig),
+      noise_(noise),
       has_distances_(has_distances) {
   for (const int view : views) {
     attempts_.reserve(attempts_.size() + cameras.of_view(view).tracks.size());
@@ -33,7 +35,8 @@ FrameTracker::FrameTracker(Cameras& cameras, std::span<const int> views, const F
 }
 
 std::optional<PoseFit> FrameTracker::track() {
-  // New landmarks may all be on a passing lorry, so those that have proved to stand still decide, if they can.
+  // New landmarks may all be on a passing lorry, so those that have proved to stand still decide, if they
+  // can.
   const auto is_proven = [](const Attempt& attempt) { return attempt.track->landmark->is_proven(); };
   const auto proven = std::ranges::count_if(attempts_, is_proven);
   const bool by_proven = has_distances_ && proven >= kMinInliers;
@@ -42,7 +45,7 @@ std::optional<PoseFit> FrameTracker::track() {
 
   std::optional<PoseFit> best = track_from(predicted_, has_distances_ ? std::max(1, voters / kScouts) : 1);
   // After a jolt, every track is needed as a scout, or the prediction is worse than none.
-  const double kGoodShare = TUNE(GOOD, 0.4);
+  constexpr double kGoodShare = 0.4;
   for (const SE3& guess : {predicted_, previous_.odom_from_rig}) {
     const int support = best ? agreeing_voters() : 0;
     if (support > kGoodShare * voters) break;
@@ -72,19 +75,26 @@ std::optional<PoseFit> FrameTracker::track() {
 std::optional<PoseFit> FrameTracker::track_from(const SE3& guess, int scout_stride) {
   for (Attempt& attempt : attempts_) attempt.followed.reset();
   set_pose(guess);
-  follow([&, count = 0](const Attempt& attempt) mutable { return attempt.votes && count++ % scout_stride == 0; }, kFullReach);
+  follow(
+      [&, count = 0](const Attempt& attempt) mutable { return attempt.votes && count++ % scout_stride == 0; },
+      kFullReach);
   if (std::ssize(fit(kPredictionError).errors) < kMinInliers / 2) return std::nullopt;
 
-  follow([&](const Attempt& attempt) {
-    const bool is_predictable = has_distances_ && attempt.votes && attempt.track->landmark->has_distance(0.1);
-    return is_predictable && (!attempt.followed || attempt.error > 2 * kOutlierError);
-  }, 0);
+  follow(
+      [&](const Attempt& attempt) {
+        const bool is_predictable =
+            has_distances_ && attempt.votes && attempt.track->landmark->has_distance(0.1);
+        return is_predictable && (!attempt.followed || attempt.error > 2 * kOutlierError);
+      },
+      0);
   follow([](const Attempt& attempt) { return !attempt.followed; }, kShortReach);
   const PoseFit result = fit(kScoutError);
   return is_chance() ? std::nullopt : std::optional(result);
 }
 
-bool FrameTracker::agrees(const Attempt& attempt, double max_error) { return attempt.followed && attempt.error < max_error; }
+bool FrameTracker::agrees(const Attempt& attempt, double max_error) {
+  return attempt.followed && attempt.error < max_error;
+}
 
 template <typename Choice>
 FrameTracker::Tally FrameTracker::tally(const Choice& chosen) const {
@@ -97,7 +107,8 @@ FrameTracker::Tally FrameTracker::tally(const Choice& chosen) const {
 }
 
 int FrameTracker::agreeing_voters() const {
-  return static_cast<int>(std::ranges::count_if(attempts_, [](const Attempt& attempt) { return attempt.votes && agrees(attempt, kOutlierError); }));
+  return static_cast<int>(std::ranges::count_if(
+      attempts_, [](const Attempt& attempt) { return attempt.votes && agrees(attempt, kOutlierError); }));
 }
 
 // Among hundreds of tracks some always find a match, even in an image of another place.

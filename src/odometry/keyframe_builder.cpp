@@ -5,7 +5,6 @@
 
 #include <Eigen/LU>
 
-#include "geometry/tune.hpp"
 #include "odometry/depth.hpp"
 #include "odometry/landmark_recall.hpp"
 #include "odometry/new_landmarks.hpp"
@@ -13,14 +12,14 @@
 namespace anyrig {
 namespace {
 
-#define kTrackGoal TUNE(GOAL, 480)  // for one camera; several share a larger total
+constexpr int kTrackGoal = 480;  // for one camera; several share a larger total
 constexpr double kMinUnseenShare = 0.3;
 
 // A patch that has grown or shrunk too far is cut afresh, although that lets the track drift a little.
 void renew_appearances(CameraTracker& camera) {
   for (Track& track : camera.tracks) {
     const float area = (track.alignment.placement.warp / scale_of(camera.base_level())).determinant();
-    if (area > TUNEF(AREAMIN, 0.6) && area < TUNEF(AREAMAX, 1.8)) continue;
+    if (area > 0.6F && area < 1.8F) continue;
     if (const auto fresh = camera.start(track.landmark->point, track.pixel())) {
       track.landmark->appearance = track.appearance = fresh->appearance;
       track.alignment.placement = fresh->alignment.placement;

@@ -5,7 +5,6 @@
 
 #include <tbb/parallel_for.h>
 
-#include "geometry/tune.hpp"
 #include "odometry/landmark_search.hpp"
 
 namespace anyrig {
@@ -24,7 +23,7 @@ auto search_all(const std::vector<Candidate>& candidates, const Search& search) 
 // Put where it is seen, and with a loose distance, a landmark cannot strain the window even if the odometry
 // has drifted or the match is wrong.
 Landmark borrow(Landmark landmark, const Vec3& centre, const Vec3& direction) {
-  const double kLooseness = TUNE(KNOWNSIG, 0.2);
+  constexpr double kLooseness = 0.2;
   const double shrink = 1 / landmark.point.seen_from(centre).norm();
   landmark.point = {centre, direction, shrink * landmark.point.inverse_distance};
   landmark.inverse_distance_sigma =

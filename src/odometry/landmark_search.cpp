@@ -5,7 +5,6 @@
 
 #include <Eigen/LU>
 
-#include "geometry/tune.hpp"
 #include "vision/flow.hpp"
 
 namespace anyrig {
@@ -73,7 +72,7 @@ std::optional<Find> search_along_ray(const CameraTracker& camera, const Landmark
   if (!ray) return std::nullopt;
   const DistanceFit distance =
       fit_distance(*ray, eye.viewpoint, point, landmark.has_distance(0.5) ? sigma : 10 * sigma);
-  if (!(distance.error < TUNE(FINDERR, 6) && distance.inverse_distance > -3 * distance.sigma))
+  if (!(distance.error < kOutlierError && distance.inverse_distance > -3 * distance.sigma))
     return std::nullopt;
   return Find{*track, distance};
 }

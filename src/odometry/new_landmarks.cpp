@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "geometry/tune.hpp"
-
 namespace anyrig {
 namespace {
 
@@ -40,7 +38,7 @@ class DistanceGuess {
 }  // namespace
 
 std::vector<Corner> usable_corners(const Pyramid& image, int base_level) {
-  const float kMinStrength = TUNEF(STRENGTH, 3);
+  constexpr float kMinStrength = 3;
   // One level up, a corner's score covers about the area of its patch, and costs a quarter.
   std::vector<Corner> corners = detect_corners(image, base_level + 1);
   corners.erase(std::ranges::upper_bound(corners, kMinStrength, std::greater{}, &Corner::strength),

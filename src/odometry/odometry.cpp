@@ -14,8 +14,8 @@ struct Odometry::State {
         numbering(options.numbering),
         describe_keyframes(options.describe_keyframes) {}
 
-  // Tracking may resume from the last good frame, after a flash or a jolt. A new piece begins once the cameras have
-  // shown a few frames of something else, or nothing for too long.
+  // Tracking may resume from the last good frame, after a flash or a jolt. A new piece begins once the
+  // cameras have shown a few frames of something else, or nothing for too long.
   std::optional<Estimate> process(std::optional<Capture> capture) {
     constexpr int kPatience = 10;
     constexpr int kCostOfTexture = 4;
@@ -28,7 +28,9 @@ struct Odometry::State {
     const bool textured = cameras.show_texture();
     failures += textured ? kCostOfTexture : 1;
     if (failures > kPatience) close_piece();
-    if (piece || !textured) return Estimate{frame.time_ns, TrackingStatus::kLost, piece ? piece->window().piece() : numbering.piece};
+    if (piece || !textured)
+      return Estimate{frame.time_ns, TrackingStatus::kLost,
+                      piece ? piece->window().piece() : numbering.piece};
     failures = 0;
     return piece.emplace(cameras, numbering, describe_keyframes, submaps).start(frame);
   }

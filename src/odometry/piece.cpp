@@ -6,7 +6,6 @@
 #include <Eigen/Cholesky>
 
 #include "geometry/statistics.hpp"
-#include "geometry/tune.hpp"
 #include "odometry/bootstrap.hpp"
 #include "odometry/frame_tracker.hpp"
 #include "odometry/keyframe_builder.hpp"
@@ -15,7 +14,7 @@ namespace anyrig {
 namespace {
 
 // Each keyframe is adjusted again with every later one of the window, so a step each time is enough.
-#define kRoutineSteps static_cast<int>(TUNE(WSTEPS, 1))
+constexpr int kRoutineSteps = 1;
 constexpr int kBootstrapSteps = 15;
 
 bool fire_together(const Frame& frame) {
@@ -54,15 +53,17 @@ std::optional<Estimate> Piece::track(Frame frame) {
   const Bootstrap attempt = has_distances_ ? Bootstrap::kNotYet : bootstrap(cameras_, window_, frame);
   if (attempt == Bootstrap::kHopeless) {
     for (CameraTracker& camera : cameras_.all()) camera.tracks.clear();
+    previous_ = frame;
     return std::nullopt;
   }
   const bool bootstrapped = attempt == Bootstrap::kDone;
   has_distances_ |= bootstrapped;
   window_.note_next_velocity(frame);
   Estimate estimate{.covariance = fit->information.llt().solve(Mat6::Identity()),
-                    .is_keyframe = bootstrapped || leaders_failed || view_has_changed(frame)};
+                    .is_keyframe = bootstrapped || leaders_failed || needs_keyframe(frame)};
   if (estimate.is_keyframe) {
-    estimate.mounts = add_keyframe(frame, bootstrapped || window_.is_young() ? kBootstrapSteps : kRoutineSteps);
+    estimate.mounts =
+        add_keyframe(frame, bootstrapped || window_.is_young() ? kBootstrapSteps : kRoutineSteps);
   } else {
     add_local_frame(frame);
   }
@@ -98,9 +99,12 @@ std::optional<PoseFit> Piece::follow_tracks(Frame& frame, const std::vector<int>
   return fit;
 }
 
-bool Piece::view_has_changed(const Frame& frame) {
-  const double kMinKeptShare = TUNE(KFRATIO, 0.85);
-  const double kMaxParallaxRad = TUNE(KFPAR, 0.08);
+bool Piece::needs_keyframe(const Frame& frame) {
+  constexpr double kMinKeptShare = 0.85;
+  constexpr double kMaxParallaxRad = 0.06;
+  constexpr std::size_t kMaxFrames = 50;  // they reach the store only with their keyframe
+  const LiveKeyframe& last = window_.newest();
+  if (last.frames.size() >= kMaxFrames || cameras_.await_wiring_check()) return true;
   int before = 0;
   int now = 0;
   for (int view = 0; view < cameras_.view_count(); ++view) {
@@ -113,10 +117,10 @@ bool Piece::view_has_changed(const Frame& frame) {
     now += has;
   }
   // Anything less urgent can wait a frame for more of a baseline, or a few for all the cameras.
-  const LiveKeyframe& last = window_.newest();
   if (last.frames.size() < (frame.views.size() < cameras_.rig().size() ? 3 : 1)) return false;
   const double travel = (frame.odom_from_rig.translation() - last.odom_from_rig.translation()).norm();
-  return now < std::max<double>(kMinKeptShare * before, kMinTracks) || travel * window_.typical_inverse_distance() > kMaxParallaxRad;
+  return now < std::max<double>(kMinKeptShare * before, kMinTracks) ||
+         travel * window_.typical_inverse_distance() > kMaxParallaxRad;
 }
 
 void Piece::add_local_frame(Frame frame) {
@@ -175,7 +179,8 @@ void Piece::drop_refuted_tracks() {
   for (CameraTracker& camera : cameras_.all()) {
     // A camera that misses keyframes must let go of its landmarks before the window forgets them.
     std::erase_if(camera.tracks, [&](const Track& track) { return !window_.will_keep(*track.landmark); });
-    *count++ = static_cast<int>(std::ranges::count_if(camera.tracks, [](const Track& track) { return track.landmark->agreements > 0; }));
+    *count++ = static_cast<int>(std::ranges::count_if(
+        camera.tracks, [](const Track& track) { return track.landmark->agreements > 0; }));
   }
 }
 
@@ -193,18 +198,6 @@ void Piece::survey_distances() {
 }
 
 Estimate Piece::conclude(const Frame& frame, Estimate estimate) {
-  if (TUNE(VERBOSE, 0) > 0) {
-    static int n = 0;
-    fprintf(stderr, "%d kf=%d dist=%d noise=%.2f rho=%.3f upm=%.3f(%.3f) v=%.3f w=%.3f tracks", n++,
-            estimate.is_keyframe, has_distances_, window_.noise(), window_.typical_inverse_distance(),
-            frame.units_per_m, window_.scale_sigma(), frame.velocity.head<3>().norm(),
-            frame.velocity.tail<3>().norm());
-    for (auto& c : cameras_.all())
-      fprintf(stderr, " %zu%s(%zd b, %zd s)", c.tracks.size(), c.leading ? "*" : "",
-              std::ranges::count_if(c.tracks, [](auto& t) { return t.landmark->borrowed; }),
-              std::ranges::count_if(c.tracks, [](auto& t) { return t.stale_frames > 0; }));
-    fprintf(stderr, "\n");
-  }
   previous_ = frame;
   estimate.time_ns = frame.time_ns;
   estimate.status = has_distances_ ? TrackingStatus::kTracking : TrackingStatus::kRotationOnly;

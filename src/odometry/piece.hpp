@@ -29,7 +29,7 @@ class Piece {
  private:
   void predict(Frame& frame);
   std::optional<PoseFit> follow_tracks(Frame& frame, const std::vector<int>& views);
-  bool view_has_changed(const Frame& frame);
+  bool needs_keyframe(const Frame& frame);
   void add_local_frame(Frame frame);
   std::vector<MountEstimate> add_keyframe(Frame& frame, int adjustment_steps);
   void drop_refuted_tracks();

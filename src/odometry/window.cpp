@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "geometry/tune.hpp"
 #include "odometry/window_bundle.hpp"
 
 namespace anyrig {
 namespace {
 
-#define kWindowSize static_cast<std::size_t>(TUNE(WINDOW, 7))
+constexpr std::size_t kWindowSize = 7;
 constexpr std::size_t kSubmapSize = 6;
 
 Keyframe plain_keyframe(const LiveKeyframe& live) {
@@ -56,7 +55,7 @@ LiveLandmark& Window::add(const Landmark& landmark) {
 }
 
 void Window::note_errors(double relative_size) {
-  noise_ = std::clamp(noise_ * std::pow(relative_size, TUNE(NRATE, 0.3)), TUNE(NMIN, 0.5), TUNE(NMAX, 6));
+  noise_ = std::clamp(noise_ * std::pow(relative_size, 0.3), 0.5, 6.0);
 }
 
 void Window::set_scale_source(ScaleSource source) {
@@ -104,7 +103,8 @@ void Window::follow_lenses() {
 // They were cast under another calibration. Of what they said, only the distances are kept.
 void Window::forget_retired_rays() {
   for (auto& [id, landmark] : landmarks_) {
-    landmark.prior = distance_prior(landmark.point, std::hypot(landmark.inverse_distance_sigma, 0.1 * landmark.point.inverse_distance));
+    landmark.prior = distance_prior(
+        landmark.point, std::hypot(landmark.inverse_distance_sigma, 0.1 * landmark.point.inverse_distance));
   }
   anchored_ = false;
 }
@@ -123,7 +123,8 @@ void Window::measure_unit() {
   const double unit = newest().units_per_m;
   const double faded = *units_per_m_sigma_ * std::sqrt(1 + 1.0 / kWindowSize);
   WindowBundle problem(keyframes_, /*anchored=*/false);
-  problem.free_unit(std::min(std::hypot(faded, 0.005 * unit), 2 * std::max(1.0, unit)), typical_inverse_distance_);
+  problem.free_unit(std::min(std::hypot(faded, 0.005 * unit), 2 * std::max(1.0, unit)),
+                    typical_inverse_distance_);
   anyrig::adjust(problem.bundle, {.max_steps = scale_sigma() > 0.05 ? 4 : 1, .min_gain = 0.001});
   units_per_m_sigma_ = problem.bundle.unit.sigma[0];
 

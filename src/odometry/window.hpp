@@ -17,9 +17,9 @@ struct LiveLandmark : Landmark {
   KeyframeId first_seen = 0;
   KeyframeId last_seen = 0;
   int sightings = 0;
-  int searches_left = 6;   // for finding it again, should it be lost
-  int point_index = -1;    // in the bundle that is being built
-  int agreements = 0;  // with the motion of a later frame
+  int searches_left = 6;  // for finding it again, should it be lost
+  int point_index = -1;   // in the bundle that is being built
+  int agreements = 0;     // with the motion of a later frame
   bool mistrusted = false;
 
   // Something that moves may agree once by chance.

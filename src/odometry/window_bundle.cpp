@@ -43,7 +43,8 @@ void WindowBundle::free_unit(double sigma, double typical_inverse_distance) {
 }
 
 void WindowBundle::adopt() const {
-  for (std::size_t i = 0; i < keyframes_.size(); ++i) keyframes_[i].odom_from_rig = bundle.poses[i].world_from_rig;
+  for (std::size_t i = 0; i < keyframes_.size(); ++i)
+    keyframes_[i].odom_from_rig = bundle.poses[i].world_from_rig;
   for (std::size_t i = 0; i < landmarks_.size(); ++i) {
     landmarks_[i]->point = bundle.points[i].point;
     landmarks_[i]->inverse_distance_sigma = bundle.points[i].inverse_distance_sigma;
@@ -52,7 +53,8 @@ void WindowBundle::adopt() const {
 
 void WindowBundle::drop_outliers() {
   for (LiveLandmark* const landmark : landmarks_) {
-    landmark->mistrusted |= landmark->point.inverse_distance < -kOutlierError * landmark->inverse_distance_sigma;
+    landmark->mistrusted |=
+        landmark->point.inverse_distance < -kOutlierError * landmark->inverse_distance_sigma;
   }
   auto measurement = bundle.measurements.begin();
   for (LiveKeyframe& keyframe : keyframes_) {

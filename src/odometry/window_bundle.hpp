@@ -13,7 +13,8 @@ class WindowBundle {
   // Unless retired rays anchor it, the oldest keyframe holds still.
   WindowBundle(std::deque<LiveKeyframe>& keyframes, bool anchored);
 
-  // Makes the length of a metre a variable. The landmarks' priors give way to a hold on the length of the path.
+  // Makes the length of a metre a variable. The landmarks' priors give way to a hold on the length of the
+  // path.
   void free_unit(double sigma, double typical_inverse_distance);
 
   // Copies the poses and points back.

@@ -17,12 +17,7 @@ Slam::Slam(const Rig& rig, const std::filesystem::path& map_path, const SlamOpti
       atlas_(options.atlas),
       odometry_(rig, open_map(rig)) {}
 
-Slam::~Slam() {
-  try {
-    background_.wait();
-  } catch (...) {  // NOLINT(bugprone-empty-catch): whoever abandons a run has no use for its last error
-  }
-}
+Slam::~Slam() { background_.wait(); }
 
 OdometryOptions Slam::open_map(const Rig& rig) {
   OdometryOptions odometry{.track_mounts = options_.trust != CalibrationTrust::kFixed,
@@ -46,7 +41,9 @@ std::optional<SlamEstimate> Slam::add(Image image) {
   keyframe_waiting_ |= estimate->is_keyframe;
 
   // A recording waits here, one frame after the keyframe, which makes its results repeat.
-  if (!(options_.live && mapping_ && tbb::this_task_arena::max_concurrency() > 1)) {
+  const bool is_mapping =
+      pending_.valid() && pending_.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
+  if (!(options_.live && is_mapping && tbb::this_task_arena::max_concurrency() > 1)) {
     collect_feedback();
     if (std::exchange(keyframe_waiting_, false)) start_mapping();
   }
@@ -56,10 +53,7 @@ std::optional<SlamEstimate> Slam::add(Image image) {
 Results Slam::finish() {
   collect_feedback();
   odometry_.finish();
-  {
-    const StageTimer timer(times_.mapping_s);
-    for (Submap& submap : odometry_.take_submaps()) keep(std::move(submap));
-  }
+  map(odometry_.take_submaps(), {});
   Results results;
   {
     const StageTimer timer(times_.refinement_s);
@@ -77,29 +71,28 @@ void Slam::keep(const Record& record) {
 }
 
 void Slam::start_mapping() {
-  const auto submaps = std::make_shared<std::vector<Submap>>(odometry_.take_submaps());
-  mapping_ = true;
-  background_.run(
-      [this, submaps, recent = odometry_.recent_keyframes(options_.odometry_only ? 0 : kRecentKeyframes)] {
-        const std::unique_ptr<std::atomic<bool>, void (*)(std::atomic<bool>*)> done(
-            &mapping_, [](auto* flag) { *flag = false; });
-        const StageTimer timer(times_.mapping_s);
-        for (Submap& submap : *submaps) keep(std::move(submap));
-        pending_ = {recent.piece};
-        if (!recent.keyframes.empty()) {
-          for (const Record& record : atlas_.locate(recent)) store_.append(record);
-          pending_.landmarks = atlas_.landmarks_near(recent);
-          pending_.lenses = atlas_.better_lenses();
-        }
-        pending_.correction = atlas_.correction(recent.piece);
-        has_pending_ = true;
+  const auto task = std::make_shared<std::packaged_task<Feedback()>>(
+      [this, submaps = odometry_.take_submaps(),
+       recent = odometry_.recent_keyframes(options_.odometry_only ? 0 : kRecentKeyframes)]() mutable {
+        return map(std::move(submaps), recent);
       });
+  pending_ = task->get_future();
+  background_.run([task] { (*task)(); });
+}
+
+Slam::Feedback Slam::map(std::vector<Submap> submaps, const Submap& recent) {
+  const StageTimer timer(times_.mapping_s);
+  for (Submap& submap : submaps) keep(std::move(submap));
+  if (recent.keyframes.empty()) return {recent.piece, atlas_.correction(recent.piece)};
+  for (const Record& record : atlas_.locate(recent)) store_.append(record);
+  return {recent.piece, atlas_.correction(recent.piece), atlas_.landmarks_near(recent),
+          atlas_.better_lenses()};
 }
 
 void Slam::collect_feedback() {
+  if (!pending_.valid()) return;
   background_.wait();
-  if (!std::exchange(has_pending_, false)) return;
-  feedback_ = std::move(pending_);
+  feedback_ = pending_.get();
   if (feedback_.lenses) odometry_.set_lenses(*feedback_.lenses);
   odometry_.offer(feedback_.piece, std::move(feedback_.landmarks));
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <atomic>
 #include <filesystem>
+#include <future>
 #include <optional>
 #include <vector>
 
@@ -53,17 +53,17 @@ class Slam {
   OdometryOptions open_map(const Rig& rig);
   void keep(const Record& record);
   void start_mapping();
+  Feedback map(std::vector<Submap> submaps, const Submap& recent);
   void collect_feedback();
 
   SlamOptions options_;
   Store store_;
   Atlas atlas_;
   Odometry odometry_;
-  Feedback feedback_, pending_;
+  Feedback feedback_;
+  std::future<Feedback> pending_;
   StageTimes times_;
-  bool has_pending_ = false;
   bool keyframe_waiting_ = false;
-  std::atomic<bool> mapping_ = false;
   tbb::task_group background_;
 };
 

@@ -8,6 +8,7 @@
 
 #include "geometry/error.hpp"
 #include "geometry/trajectory_error.hpp"
+#include "io/files.hpp"
 #include "sim/simulation.hpp"
 
 namespace anyrig {
@@ -26,12 +27,17 @@ struct Outcome {
   Trajectory poses(int piece = 0) const {
     Trajectory trajectory;
     for (const Estimate& estimate : estimates) {
-      if (estimate.status != TrackingStatus::kLost && estimate.piece == piece) trajectory.push_back({estimate.time_ns, estimate.odom_from_rig});
+      if (estimate.status != TrackingStatus::kLost && estimate.piece == piece)
+        trajectory.push_back({estimate.time_ns, estimate.odom_from_rig});
     }
     return trajectory;
   }
-  int count(TrackingStatus status) const { return static_cast<int>(std::ranges::count(estimates, status, &Estimate::status)); }
-  TrajectoryError error(bool with_scale = false, int piece = 0) const { return evaluate(associate(poses(piece), truth, 1), with_scale); }
+  int count(TrackingStatus status) const {
+    return static_cast<int>(std::ranges::count(estimates, status, &Estimate::status));
+  }
+  TrajectoryError error(bool with_scale = false, int piece = 0) const {
+    return evaluate(associate(poses(piece), truth, 1), with_scale);
+  }
 
   void expect_unbroken(double max_ate_m, bool with_scale = false) const {
     EXPECT_EQ(count(TrackingStatus::kLost), 0);
@@ -66,7 +72,8 @@ sim::SimulationOptions room(int cameras, Trajectory path) {
 
 // From 0 to 1 between two times, without a jolt.
 double ease(double time_s, double from_s, double until_s) {
-  return 0.5 - 0.5 * std::cos(std::numbers::pi * std::clamp((time_s - from_s) / (until_s - from_s), 0.0, 1.0));
+  return 0.5 -
+         0.5 * std::cos(std::numbers::pi * std::clamp((time_s - from_s) / (until_s - from_s), 0.0, 1.0));
 }
 
 TEST(Odometry, StereoGivesMetresFromTheFirstFrame) {
@@ -117,10 +124,11 @@ TEST(Odometry, RigWithoutOverlapLearnsTheMetreInATurn) {
 }
 
 TEST(Odometry, EveryLensModelTracks) {
-  const std::vector<Intrinsics> lenses{{LensModel::kKannalaBrandt, 320, 320, 90, 90, 159.5, 159.5, {0.003, 0.001, -0.002, 0}},
-                                       {LensModel::kExtendedUnified, 320, 240, 150, 150, 159.5, 119.5, {0.6, 1.1}},
-                                       {LensModel::kDoubleSphere, 320, 320, 95, 95, 159.5, 159.5, {-0.18, 0.59}},
-                                       {LensModel::kEquirectangular, 512, 256, 256 / std::numbers::pi, 256 / std::numbers::pi, 255.5, 127.5}};
+  const std::vector<Intrinsics> lenses{
+      {LensModel::kKannalaBrandt, 320, 320, 90, 90, 159.5, 159.5, {0.003, 0.001, -0.002, 0}},
+      {LensModel::kExtendedUnified, 320, 240, 150, 150, 159.5, 119.5, {0.6, 1.1}},
+      {LensModel::kDoubleSphere, 320, 320, 95, 95, 159.5, 159.5, {-0.18, 0.59}},
+      {LensModel::kEquirectangular, 512, 256, 256 / std::numbers::pi, 256 / std::numbers::pi, 255.5, 127.5}};
   for (const Intrinsics& lens : lenses) {
     SCOPED_TRACE(name_of(lens.model));
     sim::SimulationOptions options = room(2, sim::room_path(1.5));
@@ -132,15 +140,17 @@ TEST(Odometry, EveryLensModelTracks) {
 TEST(Odometry, StandingStillAddsNoKeyframesAndNoMotion) {
   for (const int cameras : {1, 2}) {
     const Outcome outcome = run(room(cameras, sim::make_path(2, [](double) { return SE3(); })));
-    EXPECT_EQ(std::ranges::count(outcome.estimates, true, &Estimate::is_keyframe), 1);
-    EXPECT_EQ(outcome.estimates.back().status, cameras == 1 ? TrackingStatus::kRotationOnly : TrackingStatus::kTracking);
+    EXPECT_EQ(std::ranges::count(std::span(outcome.estimates).subspan(4), true, &Estimate::is_keyframe), 0);
+    EXPECT_EQ(outcome.estimates.back().status,
+              cameras == 1 ? TrackingStatus::kRotationOnly : TrackingStatus::kTracking);
     for (const TimedPose& pose : outcome.poses()) EXPECT_LT(pose.world_from_rig.log().norm(), 0.003);
   }
 }
 
 TEST(Odometry, OneCameraFollowsAPureRotationAndMovesOnAfterIt) {
   const auto pose = [](double time_s) {
-    return SE3::transX(0.5 * ease(time_s, 0, 1.5)) * SE3::rotY(2.5 * ease(time_s, 1.5, 5)) * SE3::transX(0.5 * ease(time_s, 5, 6.5));
+    return SE3::transX(0.5 * ease(time_s, 0, 1.5)) * SE3::rotY(2.5 * ease(time_s, 1.5, 5)) *
+           SE3::transX(0.5 * ease(time_s, 5, 6.5));
   };
   const Outcome outcome = run(room(1, sim::make_path(6.5, pose)));
   ASSERT_EQ(outcome.poses().size(), outcome.truth.size());
@@ -161,7 +171,9 @@ TEST(Odometry, CopesWithExposureChangesTrafficAndDroppedFrames) {
 }
 
 sim::SimulationOptions wait_for_lorry(Rig rig) {
-  const auto pose = [](double time_s) { return SE3::transZ(10 * ease(time_s, -0.5, 2.5) + 8 * ease(time_s, 7.5, 10.5)); };
+  const auto pose = [](double time_s) {
+    return SE3::transZ(10 * ease(time_s, -0.5, 2.5) + 8 * ease(time_s, 7.5, 10.5));
+  };
   return {.rig = std::move(rig), .path = sim::make_path(10, pose), .seed = 3, .lorries_s = {5}};
 }
 
@@ -190,14 +202,17 @@ TEST(Odometry, CamerasMayRunAtDifferentRatesAndPhases) {
   options.cameras = {{.fps = 15}, {.fps = 10, .phase_s = 0.021}};
   const Outcome outcome = run(options);
   outcome.expect_unbroken(0.5, /*with_scale=*/true);
-  EXPECT_NEAR(outcome.submaps.back().keyframes.back().units_per_m * outcome.error(true).truth_from_estimate.scale, 1, 0.03);
+  EXPECT_NEAR(
+      outcome.submaps.back().keyframes.back().units_per_m * outcome.error(true).truth_from_estimate.scale, 1,
+      0.03);
 }
 
 TEST(Odometry, SaysWhenItIsLostAndStartsANewPiece) {
   sim::SimulationOptions options = drive("stereo", 100);
   options.cameras = {{.covered = {{2, 7}}}, {.covered = {{2, 7}}}};
   const Outcome outcome = run(options);
-  for (const Estimate& estimate : std::span(outcome.estimates).subspan(21, 48)) EXPECT_EQ(estimate.status, TrackingStatus::kLost);
+  for (const Estimate& estimate : std::span(outcome.estimates).subspan(21, 48))
+    EXPECT_EQ(estimate.status, TrackingStatus::kLost);
   EXPECT_LT(outcome.count(TrackingStatus::kLost), 55);
   EXPECT_EQ(outcome.estimates.back().piece, 1);
   EXPECT_LT(outcome.error(false, 1).ate_m, 0.15);
@@ -230,6 +245,18 @@ TEST(Odometry, SecondCameraOfAStereoPairIsDecodedOnlyForKeyframes) {
   }
   EXPECT_EQ(decoded, keyframes);
   EXPECT_LT(keyframes, simulation.truth().size() / 2);
+}
+
+TEST(Odometry, SwappedCamerasAreNamedEvenIfTheRigStandsStill) {
+  sim::Simulation simulation(room(2, sim::make_path(0.9, [](double) { return SE3(); })));
+  Odometry odometry(simulation.rig());
+  const auto feed_swapped = [&] {
+    while (auto image = simulation.next()) {
+      image->camera = 1 - image->camera;
+      odometry.add(std::move(*image));
+    }
+  };
+  EXPECT_TRUE(refuses(feed_swapped, {"swapped"}));
 }
 
 TEST(Odometry, RefusesWhatDoesNotFitTheRig) {

@@ -19,15 +19,17 @@ struct Outcome {
   Results results;
   Trajectory truth;
 
-  TrajectoryError error(bool with_scale = false) const { 
-    return evaluate(associate(results.pieces.at(0), truth, 1), with_scale); }
+  TrajectoryError error(bool with_scale = false) const {
+    return evaluate(associate(results.pieces.at(0), truth, 1), with_scale);
+  }
 };
 
 class SlamTest : public InFolder {
  protected:
   std::filesystem::path map_path(int run) const { return folder / (std::to_string(run) + ".db"); }
 
-  Outcome run(sim::SimulationOptions world, const SlamOptions& options = {}, const std::optional<Rig>& given = {}) {
+  Outcome run(sim::SimulationOptions world, const SlamOptions& options = {},
+              const std::optional<Rig>& given = {}) {
     world.noise_grey = 2;
     sim::Simulation simulation(std::move(world));
     Slam slam(given.value_or(simulation.rig()), map_path(runs_++), options);
@@ -50,10 +52,16 @@ sim::SimulationOptions streets(std::string_view rig, Trajectory path) {
 sim::SimulationOptions room(double laps, int cameras = 2) {
   Rig rig = sim::named_rig("handheld", 0.4);
   rig.erase(rig.begin() + cameras, rig.end());
-  return {.world = World::kRoom, .rig = rig, .path = sim::room_path(11 * laps), .layout = sim::room_path(11), .seed = 6};
+  return {.world = World::kRoom,
+          .rig = rig,
+          .path = sim::room_path(11 * laps),
+          .layout = sim::room_path(11),
+          .seed = 6};
 }
 
-SE3 world_pose(const SlamEstimate& estimate) { return estimate.correction.value().world_from_odom * estimate.odometry.odom_from_rig; }
+SE3 world_pose(const SlamEstimate& estimate) {
+  return estimate.correction.value().world_from_odom * estimate.odometry.odom_from_rig;
+}
 
 TEST_F(SlamTest, ClosesALoopAndBeatsItsOwnOdometry) {
   for (const std::string_view rig : {"stereo", "mono"}) {
@@ -64,10 +72,12 @@ TEST_F(SlamTest, ClosesALoopAndBeatsItsOwnOdometry) {
     EXPECT_EQ(closed.results.withdrawn_loops, 0);
     EXPECT_EQ(closed.results.pieces.at(0).size(), closed.truth.size());
     Trajectory odometry;
-    for (const SlamEstimate& estimate : closed.estimates) odometry.push_back({estimate.odometry.time_ns, estimate.odometry.odom_from_rig});
+    for (const SlamEstimate& estimate : closed.estimates)
+      odometry.push_back({estimate.odometry.time_ns, estimate.odometry.odom_from_rig});
     const bool with_scale = rig == "mono";
     EXPECT_LT(closed.error(with_scale).ate_m, 0.2);
-    EXPECT_LT(closed.error(with_scale).ate_m, evaluate(associate(odometry, closed.truth, 1), with_scale).ate_m);
+    EXPECT_LT(closed.error(with_scale).ate_m,
+              evaluate(associate(odometry, closed.truth, 1), with_scale).ate_m);
   }
 }
 
@@ -76,14 +86,21 @@ TEST_F(SlamTest, RigRecognisesAStreetDrivenTheOtherWay) {
   sim::SimulationOptions world = streets("kitti-360", there);
   run(world);
   world.layout = there;
-  world.path = sim::make_path(3, [](double time_s) { return SE3::trans(0.6, 0, 32 - 8 * time_s) * SE3::rotY(std::numbers::pi); });
+  world.path = sim::make_path(
+      3, [](double time_s) { return SE3::trans(0.6, 0, 32 - 8 * time_s) * SE3::rotY(std::numbers::pi); });
   const Outcome back = run(world, {.earlier_map = map_path(0)});
   ASSERT_TRUE(back.results.in_earlier_map);
-  EXPECT_LT((back.results.pieces[0].back().world_from_rig.inverse() * back.truth.back().world_from_rig).log().norm(), 0.15);
+  EXPECT_LT((back.results.pieces[0].back().world_from_rig.inverse() * back.truth.back().world_from_rig)
+                .log()
+                .norm(),
+            0.15);
 }
 
 TEST_F(SlamTest, IdenticalCorridorsAreNotMerged) {
-  const Outcome outcome = run({.world = World::kCorridors, .rig = sim::named_rig("handheld", 0.4), .path = sim::corridors_path(85), .fps = 7});
+  const Outcome outcome = run({.world = World::kCorridors,
+                               .rig = sim::named_rig("handheld", 0.4),
+                               .path = sim::corridors_path(85),
+                               .fps = 7});
   EXPECT_GT(outcome.results.rejected_loops.at(RejectionReason::kTooFarForDrift), 10);
   EXPECT_EQ(outcome.results.pieces.size(), 1);
   EXPECT_LT(outcome.error().ate_m, 0.5);
@@ -99,12 +116,17 @@ TEST_F(SlamTest, PosesReturnInTheSameFrameSoonAfterThirtyBlackFrames) {
     EXPECT_LT(outcome.error(cameras == 1).ate_m, 0.02);
 
     Trajectory before;
-    for (const SlamEstimate& estimate : std::span(outcome.estimates).subspan(100, 120)) before.push_back({estimate.odometry.time_ns, world_pose(estimate)});
-    const Similarity truth_from_world = evaluate(associate(before, outcome.truth, 1), cameras == 1).truth_from_estimate;
+    for (const SlamEstimate& estimate : std::span(outcome.estimates).subspan(100, 120))
+      before.push_back({estimate.odometry.time_ns, world_pose(estimate)});
+    const Similarity truth_from_world =
+        evaluate(associate(before, outcome.truth, 1), cameras == 1).truth_from_estimate;
     const SlamEstimate& after = outcome.estimates.at(259);
     ASSERT_TRUE(after.correction);
     EXPECT_EQ(after.correction->group, 0);
-    EXPECT_LT(((truth_from_world * world_pose(after)).inverse() * outcome.truth.at(259).world_from_rig).log().norm(), 0.1);
+    EXPECT_LT(((truth_from_world * world_pose(after)).inverse() * outcome.truth.at(259).world_from_rig)
+                  .log()
+                  .norm(),
+              0.1);
   }
 }
 
@@ -119,7 +141,8 @@ TEST_F(SlamTest, PiecesThatShareNoPlaceStayApart) {
 
 TEST_F(SlamTest, LaterLapsOfARoomAddFewKeyframes) {
   const Outcome outcome = run(room(5));
-  const auto keyframes = std::ranges::count_if(outcome.estimates, [](const SlamEstimate& e) { return e.odometry.is_keyframe; });
+  const auto keyframes =
+      std::ranges::count_if(outcome.estimates, [](const SlamEstimate& e) { return e.odometry.is_keyframe; });
   EXPECT_LT(outcome.results.keyframes, keyframes / 2);
   EXPECT_EQ(outcome.results.pieces.at(0).size(), outcome.truth.size());
   EXPECT_LT(outcome.error().ate_m, 0.01);
@@ -137,7 +160,8 @@ TEST_F(SlamTest, OneCameraTakesItsFrameAndItsMetresFromAnEarlierMap) {
     const SE3 found = first.truth.front().world_from_rig * second.results.pieces[0][i].world_from_rig;
     EXPECT_LT((found.translation() - second.truth[i].world_from_rig.translation()).norm(), 0.05);
   }
-  EXPECT_EQ(load_results(map_path(1)).pieces.at(0).back().world_from_rig.params(), second.results.pieces[0].back().world_from_rig.params());
+  EXPECT_EQ(load_results(map_path(1)).pieces.at(0).back().world_from_rig.params(),
+            second.results.pieces[0].back().world_from_rig.params());
 }
 
 TEST_F(SlamTest, RigWithoutOverlapEndsInMetres) {
@@ -153,7 +177,9 @@ TEST_F(SlamTest, MountOfACameraWithoutOverlapIsRefined) {
   Rig given = world.rig;
   given[2].rig_from_cam *= SE3::rotX(0.005) * SE3::rotY(-0.005);
   const Outcome outcome = run(world, {}, given);
-  EXPECT_LT((outcome.results.cameras.rig[2].rig_from_cam.inverse() * world.rig[2].rig_from_cam).so3().log().norm(), 0.002);
+  EXPECT_LT(
+      (outcome.results.cameras.rig[2].rig_from_cam.inverse() * world.rig[2].rig_from_cam).so3().log().norm(),
+      0.002);
 }
 
 TEST_F(SlamTest, DistortionThatTheCalibrationMissedIsFoundUnlessItIsFixed) {
