@@ -25,7 +25,8 @@ SlamOptions slam_options(const RunArguments& arguments) {
   if (arguments.odometry_only)
     throw Error("--map needs place recognition, which --odometry-only turns off; drop one of them");
   options.earlier_map = map_path_of(*arguments.map);
-  Store::open(*options.earlier_map);  // a bad map is refused before any results are touched
+  // A damaged map is refused before any results are touched.
+  Store::open(*options.earlier_map).read([](const Record&) {});
   std::error_code missing;
   if (std::filesystem::equivalent(*options.earlier_map, arguments.output / "map.db", missing)) {
     throw Error(options.earlier_map->string() +

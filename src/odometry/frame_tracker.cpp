@@ -88,8 +88,22 @@ std::optional<PoseFit> FrameTracker::track_from(const SE3& guess, int scout_stri
       },
       0);
   follow([](const Attempt& attempt) { return !attempt.followed; }, kShortReach);
+  drop_poor_matches();
   const PoseFit result = fit(kScoutError);
   return is_chance() ? std::nullopt : std::optional(result);
+}
+
+// Blur spoils all matches alike. One that is far worse than the rest is being covered by something.
+void FrameTracker::drop_poor_matches() {
+  std::vector<float> misfits;
+  for (const Attempt& attempt : attempts_) {
+    if (attempt.followed) misfits.push_back(1 - attempt.followed->alignment.correlation);
+  }
+  if (misfits.empty()) return;
+  const float limit = std::max(0.12F, 5 * median(std::move(misfits)));
+  for (Attempt& attempt : attempts_) {
+    if (attempt.followed && 1 - attempt.followed->alignment.correlation > limit) attempt.followed.reset();
+  }
 }
 
 bool FrameTracker::agrees(const Attempt& attempt, double max_error) {
@@ -125,7 +139,7 @@ bool FrameTracker::follows_a_mover(const PoseFit& fit) const {
   const Vec6 jump = (predicted_.inverse() * fit.world_from_rig).log();
   if (!has_distances_ || jump.dot(fit.information * jump) < kJumpChi2) return false;
   const Tally tested = tally([](const Attempt& attempt) { return attempt.track->landmark->agreements > 0; });
-  return tested.tried > 0 && !tested.reaches(0.3);
+  return tested.tried > 0 && (tested.agreeing < kMinInliers || !tested.reaches(0.3));
 }
 
 template <typename Choice>

@@ -47,6 +47,7 @@ class FrameTracker {
   void follow(Choice chosen, int reach);
   void follow_one(Attempt& attempt, const Eye& eye, int reach) const;
   PoseFit fit(double initial_error);
+  void drop_poor_matches();
   int agreeing_voters() const;
   static bool agrees(const Attempt& attempt, double max_error);
   template <typename Choice>

@@ -184,17 +184,23 @@ void Piece::drop_refuted_tracks() {
   }
 }
 
-// After a long pure rotation none of the landmarks in view has a distance, and the bootstrap is needed again.
+// After a long pure rotation none of the landmarks in view has a distance, and the bootstrap is needed again. Not so
+// if there are hardly any proven ones: then the view is being covered, and the bootstrap would follow the cover.
 void Piece::survey_distances() {
   std::vector<double> inverse_distances;
+  int proven = 0;
   for (const CameraTracker& camera : cameras_.all()) {
     for (const Track& track : camera.tracks) {
+      proven += track.landmark->is_proven() ? 1 : 0;
       if (track.landmark->has_distance(0.3))
         inverse_distances.push_back(track.landmark->point.inverse_distance_from(camera.eye.viewpoint.centre));
     }
   }
-  has_distances_ &= std::ssize(inverse_distances) >= kMinInliers;
-  if (has_distances_) window_.set_typical_inverse_distance(median(std::move(inverse_distances)));
+  if (std::ssize(inverse_distances) >= kMinInliers) {
+    if (has_distances_) window_.set_typical_inverse_distance(median(std::move(inverse_distances)));
+  } else if (proven >= kMinTracks) {
+    has_distances_ = false;
+  }
 }
 
 Estimate Piece::conclude(const Frame& frame, Estimate estimate) {
