@@ -12,6 +12,7 @@
 #include "io/recording.hpp"
 #include "pipeline/output_folder.hpp"
 #include "pipeline/slam.hpp"
+#include "pipeline/source.hpp"
 #include "pipeline/summary.hpp"
 
 namespace anyrig {
@@ -20,7 +21,8 @@ namespace {
 SlamOptions slam_options(const RunArguments& arguments) {
   SlamOptions options{
       .odometry_only = arguments.odometry_only,
-      .trust = arguments.fixed_calibration ? CalibrationTrust::kFixed : CalibrationTrust::kGiven};
+      .trust = arguments.fixed_calibration ? CalibrationTrust::kFixed : CalibrationTrust::kGiven,
+      .source = source_of(arguments.recording)};
   if (!arguments.map) return options;
   if (arguments.odometry_only)
     throw Error("--map needs place recognition, which --odometry-only turns off; drop one of them");
@@ -39,6 +41,7 @@ Results track(Recording& recording, const RunArguments& arguments, SlamOptions o
   if (facts.found) {
     options.trust = CalibrationTrust::kGuessed;
     options.clock_offsets_s = facts.found->cameras.clock_offsets_s;
+    options.unit_is_spacing = facts.found->unit_is_spacing;
     recording.shift_clocks(options.clock_offsets_s);
   }
   Slam slam(facts.found ? facts.found->cameras.rig : *recording.rig(), arguments.output / "map.db", options);

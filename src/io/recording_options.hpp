@@ -12,6 +12,7 @@ struct RecordingOptions {
   std::optional<std::filesystem::path> depth;  // camera 0's depth images
   std::optional<double> depth_units_per_m;
   std::optional<double> fps;
+  bool ignore_calibration = false;  // even a dataset's own, for callers that have a better one
 };
 
 }  // namespace anyrig

@@ -30,7 +30,8 @@ auto fields(View& x) {
 auto fields(Frame& x) { return std::tie(x.time_ns, x.odom_from_rig, x.velocity, x.units_per_m, x.views); }
 auto fields(Keyframe& x) { return std::tie(static_cast<Frame&>(x), x.id, x.scale_sigma, x.provisional); }
 auto fields(LocalFrame& x) { return std::tie(x.reference, x.reference_from_rig, x.frame); }
-auto fields(RunStart& x) { return std::tie(x.rig, x.trust, x.clock_offsets_s); }
+auto fields(Source& x) { return std::tie(x.inputs, x.depth, x.depth_units_per_m, x.fps); }
+auto fields(RunStart& x) { return std::tie(x.rig, x.trust, x.clock_offsets_s, x.source, x.unit_is_spacing); }
 auto fields(Submap& x) {
   return std::tie(x.rig, x.piece, x.scale_source, x.keyframes, x.landmarks, x.frames);
 }
@@ -72,6 +73,10 @@ class Writer {
     put(value.has_value());
     if (value) put(*value);
   }
+  void put(const std::string& text) {
+    put(static_cast<std::uint32_t>(text.size()));
+    bytes += text;
+  }
   void put(const SE3& pose) { put(pose.params().eval()); }
   void put(const Camera& camera) {
     put(camera.lens.intrinsics());
@@ -99,14 +104,19 @@ class Reader {
   bool is_finished() const { return rest_.empty(); }
 
  private:
+  std::string_view take_bytes(std::size_t count) {
+    require(rest_.size() >= count, "it ends early");
+    const std::string_view taken = rest_.substr(0, count);
+    rest_.remove_prefix(count);
+    return taken;
+  }
+
   template <typename T>
   void get(T& value) {
     if constexpr (Structure<T>) {
       std::apply([&](auto&... field) { (get(field), ...); }, fields(value));
     } else {
-      require(rest_.size() >= sizeof value, "it ends early");
-      std::memcpy(static_cast<void*>(&value), rest_.data(), sizeof value);
-      rest_.remove_prefix(sizeof value);
+      std::memcpy(static_cast<void*>(&value), take_bytes(sizeof value).data(), sizeof value);
       if constexpr (Matrix<T>) require(value.allFinite(), "a number is not finite");
       if constexpr (std::is_floating_point_v<T>) require(!std::isnan(value), "a number is not finite");
     }
@@ -123,6 +133,7 @@ class Reader {
     if (take<bool>()) get(value.emplace());
   }
   void get(bool& value) { value = take<std::uint8_t>() != 0; }
+  void get(std::string& text) { text = take_bytes(take<std::uint32_t>()); }
   void get(SE3& pose) {
     const auto numbers = take<Eigen::Matrix<double, 7, 1>>();
     require(std::abs(numbers.head<4>().norm() - 1) < 1e-6, "a rotation is not a unit quaternion");

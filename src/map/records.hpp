@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -16,11 +17,21 @@ enum class CalibrationTrust : std::uint8_t {
   kGuessed = 2,  // it came from the images, and all of it is refined
 };
 
+// Where a run's images are, as in RecordingOptions. Paths are absolute.
+struct Source {
+  std::vector<std::string> inputs;  // empty if the images came from no file
+  std::optional<std::string> depth;
+  std::optional<double> depth_units_per_m;
+  std::optional<double> fps;
+};
+
 // The next submaps come from another recording, with its own clock and perhaps another rig.
 struct RunStart {
   Rig rig;
   CalibrationTrust trust = CalibrationTrust::kGiven;
   std::vector<double> clock_offsets_s;  // already added to each camera's times; may be empty
+  Source source;
+  bool unit_is_spacing = false;  // what the rig calls a metre is the distance between cameras 0 and 1
 };
 
 // A recognised place: how a new keyframe sits against an old one.

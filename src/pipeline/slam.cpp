@@ -28,7 +28,7 @@ OdometryOptions Slam::open_map(const Rig& rig) {
       skip_numbers(record, odometry.numbering);
     });
   }
-  keep(RunStart{rig, options_.trust, options_.clock_offsets_s});
+  keep(RunStart{rig, options_.trust, options_.clock_offsets_s, options_.source, options_.unit_is_spacing});
   return odometry;
 }
 

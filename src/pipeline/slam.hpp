@@ -19,6 +19,8 @@ struct SlamOptions {
   bool odometry_only = false;                        // no place recognition and no final refinement
   CalibrationTrust trust = CalibrationTrust::kGiven;
   std::vector<double> clock_offsets_s;  // for the record: they have been added to the images' times
+  Source source;                        // for the record too, as in RunStart
+  bool unit_is_spacing = false;
   bool live = false;  // tracking never waits for the atlas, so results may differ from run to run
   AtlasOptions atlas;
 };

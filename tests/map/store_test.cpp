@@ -27,7 +27,7 @@ std::vector<Record> sample_records() {
   const Frame frame{1000, pose(), pose().log(), 1.5, {view}};
   const AnchoredPoint point{sampler.vector(1), sampler.direction(), 0.2};
   const Appearance appearance{{{9, 8, 7}, {0.1F, -0.2F}}, Eigen::Matrix<float, 3, 2>::Constant(0.01F)};
-  return {RunStart{rig, CalibrationTrust::kGuessed, {0, 0.004}},
+  return {RunStart{rig, CalibrationTrust::kGuessed, {0, 0.004}, {{"/a", "/bc"}, "/d", 1000, 30}, true},
           Submap{rig,
                  2,
                  ScaleSource::kDepth,
@@ -59,7 +59,7 @@ TEST(Encoding, RoundTripsEveryKind) {
 TEST(Encoding, HasTheDocumentedLayout) {
   std::vector<std::size_t> sizes;
   for (const Record& record : sample_records()) sizes.push_back(encode(record).size());
-  EXPECT_THAT(sizes, testing::ElementsAre(243, 5294, 476, 9, 700));
+  EXPECT_THAT(sizes, testing::ElementsAre(286, 5294, 476, 9, 700));
   EXPECT_EQ(encode(sample_records()[3]), std::string("\2\0\0\0\3\0\0\0\3", 9));
 }
 

@@ -86,6 +86,7 @@ Layout find_layout(const RecordingOptions& options, Warnings& warnings) {
   check_options(options);
   Layout layout = find_cameras(options.inputs, warnings);
   if (!options.calibration.empty()) layout.calibration = options.calibration;
+  if (options.ignore_calibration) layout.calibration.clear();
   add_depth(layout, options, warnings);
 
   std::vector<Footage*> sensors;

@@ -1,0 +1,49 @@
+#include "pipeline/source.hpp"
+
+#include <algorithm>
+
+#include "geometry/error.hpp"
+
+namespace anyrig {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path still_there(const std::string& path) {
+  std::error_code unreadable;
+  if (!fs::exists(path, unreadable))
+    throw Error(path + " held the run's images, and is gone; put it back, or leave a link to its new place");
+  return path;
+}
+
+}  // namespace
+
+Source source_of(const RecordingOptions& options) {
+  Source source{.depth_units_per_m = options.depth_units_per_m, .fps = options.fps};
+  for (const fs::path& input : options.inputs) source.inputs.push_back(fs::absolute(input).string());
+  if (options.depth) source.depth = fs::absolute(*options.depth).string();
+  return source;
+}
+
+std::unique_ptr<Recording> reopen(const RunStart& run) {
+  const Source& source = run.source;
+  if (source.inputs.empty())
+    throw Error("the map does not say where its images are; make it with `anyrig run` from a recording");
+  RecordingOptions options{
+      .depth_units_per_m = source.depth_units_per_m, .fps = source.fps, .ignore_calibration = true};
+  for (const std::string& input : source.inputs) options.inputs.push_back(still_there(input));
+  if (source.depth) options.depth = still_there(*source.depth);
+
+  auto recording = std::make_unique<Recording>(options);
+  const auto fits = [](const StreamInfo& stream, const Camera& camera) {
+    return stream.width == camera.lens.width() && stream.height == camera.lens.height();
+  };
+  if (!std::ranges::equal(recording->streams(), run.rig, fits)) {
+    throw Error(source.inputs.front() +
+                " no longer holds the cameras that the run saw; put the original recording back");
+  }
+  recording->shift_clocks(run.clock_offsets_s);
+  return recording;
+}
+
+}  // namespace anyrig
