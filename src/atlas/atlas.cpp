@@ -46,6 +46,7 @@ void Atlas::apply(const Record& record) {
     first_node_of_run_ = map_.nodes.size();
     rejections_.clear();
     solution_ = {};
+    is_dense_ = false;
   } else if (const auto* const submap = std::get_if<Submap>(&record)) {
     builder_.add(*submap);
     locator_.note(*submap);
@@ -53,6 +54,9 @@ void Atlas::apply(const Record& record) {
     builder_.add(*loop);
   } else if (const auto* const rejection = std::get_if<Rejection>(&record)) {
     ++rejections_[rejection->reason];
+  } else if (const auto* const depth = std::get_if<SubmapDepth>(&record)) {
+    map_.depths.push_back(*depth);
+    is_dense_ = true;
   } else {
     apply_solution(std::get<Solution>(record));
   }
@@ -120,6 +124,28 @@ void Atlas::apply_solution(const Solution& solution) {
   }
 }
 
+Frame Atlas::in_world(Frame frame, const Seat& seat, bool is_node) const {
+  const Similarity world_from_rig = map_.world_from(seat);
+  recalibrate(frame, solution_);
+  frame.transform(world_from_rig * Similarity{frame.odom_from_rig.inverse()});
+  std::optional<PoseFit> fit;
+  if (!is_node && solution_.refined) {
+    fit = solve_again(frame, solution_.rig, [&](LandmarkId id) -> std::optional<PointEstimate> {
+      const MapLandmark* const landmark = map_.find(id);
+      if (landmark == nullptr || map_.group_of(landmark->host) != map_.group_of(seat.node))
+        return std::nullopt;
+      return map_.in_world(*landmark);
+    });
+  }
+  frame.odom_from_rig = fit ? fit->world_from_rig : world_from_rig.rigid;
+  return frame;
+}
+
+Frame Atlas::in_world(const Keyframe& keyframe) const {
+  const Seat& seat = map_.seats.at(keyframe.id);
+  return in_world(keyframe, seat, map_.nodes[seat.node].keyframe.id == keyframe.id);
+}
+
 void Atlas::add_poses(const Submap& submap, std::map<int, Trajectory>& trajectories) const {
   struct Task {
     const Frame* frame;
@@ -139,20 +165,8 @@ void Atlas::add_poses(const Submap& submap, std::map<int, Trajectory>& trajector
   }
   tbb::parallel_for(std::size_t{0}, tasks.size(), [&](std::size_t i) {
     Task& task = tasks[i];
-    if (task.frame->views.front().camera != 0) return;
-    const Similarity world_from_rig = map_.world_from(task.seat);
-    task.world_from_rig = world_from_rig.rigid;
-    if (task.solved || !solution_.refined) return;
-    Frame frame = *task.frame;
-    recalibrate(frame, solution_);
-    frame.transform(world_from_rig * Similarity{frame.odom_from_rig.inverse()});
-    const int group = map_.group_of(task.seat.node);
-    const auto fit = solve_again(frame, solution_.rig, [&](LandmarkId id) -> std::optional<PointEstimate> {
-      const MapLandmark* const landmark = map_.find(id);
-      if (landmark == nullptr || map_.group_of(landmark->host) != group) return std::nullopt;
-      return map_.in_world(*landmark);
-    });
-    if (fit) task.world_from_rig = fit->world_from_rig;
+    if (task.frame->views.front().camera == 0)
+      task.world_from_rig = in_world(*task.frame, task.seat, task.solved).odom_from_rig;
   });
   for (const Task& task : tasks) {
     if (task.world_from_rig)

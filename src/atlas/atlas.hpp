@@ -47,15 +47,21 @@ class Atlas {
   // is solved again against the map.
   void add_poses(const Submap& submap, std::map<int, Trajectory>& trajectories) const;
 
+  // One of the newest run's keyframes, whether or not it became a node, with the final calibration and with
+  // the world in place of the odometry's frame.
+  Frame in_world(const Keyframe& keyframe) const;
+
   const Map& map() const { return map_; }
   // What the newest run's solution found, without its poses and points.
   const Solution& solution() const { return solution_; }
+  bool is_dense() const { return is_dense_; }  // the newest run has depth
   int loop_count() const { return map_.count_loops(/*withdrawn=*/false); }
   int withdrawn_loop_count() const { return map_.count_loops(/*withdrawn=*/true); }
   const std::map<RejectionReason, int>& rejections() const { return rejections_; }
 
  private:
   void apply_solution(const Solution& solution);
+  Frame in_world(Frame frame, const Seat& seat, bool is_node) const;
 
   AtlasOptions options_;
   Map map_;
@@ -65,6 +71,7 @@ class Atlas {
   std::size_t first_node_of_run_ = 0;
   std::size_t next_calibration_at_ = 30;  // nodes
   Solution solution_;
+  bool is_dense_ = false;
 };
 
 }  // namespace anyrig

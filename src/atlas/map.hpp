@@ -45,6 +45,7 @@ struct Map {
   std::deque<MapLandmark> landmarks;
   std::deque<Appearance> appearances;  // of each landmark, in its host's frame
   std::unordered_map<LandmarkId, int> landmark_indices;
+  std::vector<SubmapDepth> depths;
 
   const Similarity& world_from(int node) const { return graph.nodes[node].world_from_node; }
   Similarity world_from(const Seat& seat) const { return world_from(seat.node) * seat.node_from_frame; }

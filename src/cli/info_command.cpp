@@ -46,7 +46,7 @@ Description describe_map(const std::filesystem::path& path) {
   Description description{.layout = "map", .map = MapContents()};
   MapContents& map = *description.map;
   Store::open(path).read([&](const Record& record) {
-    map.finished = std::holds_alternative<Solution>(record);
+    map.finished = ends_a_run(record);
     if (const auto* const start = std::get_if<RunStart>(&record)) {
       ++map.runs;
       description.rig = start->rig;

@@ -46,6 +46,9 @@ auto fields(Solution::CameraChange& x) {
   return std::tie(x.old_from_new_mount, x.clock_offset_s, x.internal_sigma, x.mount_sigma);
 }
 auto fields(Solution& x) { return std::tie(x.rig, x.cameras, x.scale_sigma, x.refined, x.poses, x.points); }
+auto fields(Grid& x) { return std::tie(x.width, x.height, x.focal, x.centre); }
+auto fields(DepthImage& x) { return std::tie(x.keyframe, x.rig_from_cam, x.grid, x.cells); }
+auto fields(SubmapDepth& x) { return std::tie(x.images); }
 
 template <typename T>
 concept Structure = requires(T value) { fields(value); };
@@ -183,6 +186,16 @@ void check(const Submap& submap) {
   for (const LocalFrame& local : submap.frames) check(local.frame, submap.rig);
   require(std::ranges::equal(observed_landmarks(submap.keyframes), submap.landmarks, {}, {}, &Landmark::id),
           "its landmarks are not those observed");
+}
+
+void check(const SubmapDepth& depth) {
+  constexpr int kMaxSide = 4096;
+  for (const DepthImage& image : depth.images) {
+    const auto& [width, height, focal, centre] = image.grid;
+    require(std::min(width, height) > 0 && std::max(width, height) <= kMaxSide && focal > 0 &&
+                std::isfinite(focal),
+            "a depth image has an impossible grid");
+  }
 }
 
 template <std::size_t kKind = 0>

@@ -85,7 +85,35 @@ struct Solution {
   std::vector<Point> points;
 };
 
+// Cells over a camera's view, in stereographic projection whatever its lens: a direction that is θ from the
+// axis lies 2 focal tan(θ / 2) cells from the centre.
+struct Grid {
+  int width = 0;
+  int height = 0;
+  float focal = 0;
+  Vec2f centre = Vec2f::Zero();
+};
+
+// The range, confidence and colour of each cell, in its keyframe's frame and unit, so that it follows every
+// correction.
+struct DepthImage {
+  KeyframeId keyframe = 0;
+  SE3 rig_from_cam;
+  Grid grid;
+  std::string cells;  // compressed; dense/depth_map.hpp unpacks them
+};
+
+// The depth of one submap's keyframes.
+struct SubmapDepth {
+  std::vector<DepthImage> images;
+};
+
 // A map is a list of these, in the order in which they were made.
-using Record = std::variant<RunStart, Submap, Loop, Rejection, Solution>;
+using Record = std::variant<RunStart, Submap, Loop, Rejection, Solution, SubmapDepth>;
+
+// Whether a run that stops after this record has its Solution, which only depth may follow.
+inline bool ends_a_run(const Record& record) {
+  return std::holds_alternative<Solution>(record) || std::holds_alternative<SubmapDepth>(record);
+}
 
 }  // namespace anyrig

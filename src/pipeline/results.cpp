@@ -73,7 +73,7 @@ Results load_results(const std::filesystem::path& map_path) {
   bool concluded = false;
   store.read([&](const Record& record) {
     atlas.apply(record);
-    concluded = std::holds_alternative<Solution>(record);
+    concluded = ends_a_run(record);
   });
   if (atlas.map().nodes.empty())
     throw Error(map_path.string() + " holds no keyframes: its run ended before it had tracked anything");

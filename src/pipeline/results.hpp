@@ -20,6 +20,7 @@ struct StageTimes {
   double odometry_s = 0;
   double mapping_s = 0;
   double refinement_s = 0;
+  double dense_s = 0;
 };
 
 // Adds its own lifetime to a total.

@@ -41,7 +41,8 @@ std::vector<Record> sample_records() {
                    0.03,
                    true,
                    {{3, {pose(), 0.9}}},
-                   {{7, {point, 0.02}}}}};
+                   {{7, {point, 0.02}}}},
+          SubmapDepth{{{3, pose(), {4, 3, 2.5F, {1.5F, 1}}, "cells"}}}};
 }
 
 TEST(Encoding, RoundTripsEveryKind) {
@@ -59,7 +60,7 @@ TEST(Encoding, RoundTripsEveryKind) {
 TEST(Encoding, HasTheDocumentedLayout) {
   std::vector<std::size_t> sizes;
   for (const Record& record : sample_records()) sizes.push_back(encode(record).size());
-  EXPECT_THAT(sizes, testing::ElementsAre(286, 5294, 476, 9, 700));
+  EXPECT_THAT(sizes, testing::ElementsAre(286, 5294, 476, 9, 700, 93));
   EXPECT_EQ(encode(sample_records()[3]), std::string("\2\0\0\0\3\0\0\0\3", 9));
 }
 
@@ -146,14 +147,14 @@ class StoredMap : public InFolder {
 
 TEST_F(StoredMap, GivesBackAllRecordsOrThoseOfTheLastRun) {
   fill(3).seal();
-  EXPECT_EQ(count(), 15);
-  EXPECT_EQ(count(/*last_run_only=*/true), 5);
+  EXPECT_EQ(count(), 18);
+  EXPECT_EQ(count(/*last_run_only=*/true), 6);
 }
 
 TEST_F(StoredMap, IsOneFileThatNothingChangesAfterwards) {
   fill();
   const std::string before = bytes_of(path);
-  EXPECT_EQ(count(), 5);
+  EXPECT_EQ(count(), 6);
   EXPECT_THROW(Store::open(path).append(records[0]), Error);
   EXPECT_TRUE(refuses([&] { Store::create(path); }, {"exists already"}));
   EXPECT_TRUE(bytes_of(path) == before);
@@ -164,7 +165,7 @@ TEST_F(StoredMap, CanBeReadWhileItGrows) {
   Store store = fill();
   Store::open(path).read([&](const Record& record) { store.append(record); });
   Store::open(path).read([&](const Record&) { store.seal(); });
-  EXPECT_EQ(count(), 10);
+  EXPECT_EQ(count(), 12);
 }
 
 TEST_F(StoredMap, SurvivesAKillAndIsNotChangedByReading) {
@@ -172,11 +173,11 @@ TEST_F(StoredMap, SurvivesAKillAndIsNotChangedByReading) {
   const auto contents = [&] { return bytes_of(path) + bytes_of(folder / "map.db-wal"); };
   ASSERT_GT(fs::file_size(folder / "map.db-wal"), 0);
   const std::string before = contents();
-  EXPECT_EQ(count(), 5);
+  EXPECT_EQ(count(), 6);
   EXPECT_TRUE(contents() == before);
 
   fs::resize_file(folder / "map.db-wal", fs::file_size(folder / "map.db-wal") - 1);
-  EXPECT_EQ(count(), 4);
+  EXPECT_EQ(count(), 5);
   fs::remove(folder / "map.db-wal");
   EXPECT_EQ(count(), 0);
 }
@@ -187,7 +188,7 @@ TEST_F(StoredMap, OpensInAReadOnlyFolder) {
     fs::permissions(folder, fs::perms{0555});
     constexpr uid_t kNobody = 65534;  // permissions do not bind root
     EXPECT_EXIT(std::_Exit(getuid() == 0 && setuid(kNobody) != 0 ? 0 : static_cast<int>(count())),
-                testing::ExitedWithCode(5), "");
+                testing::ExitedWithCode(6), "");
     fs::permissions(folder, fs::perms::owner_all);
   };
   fill();
@@ -225,8 +226,8 @@ TEST_F(StoredMap, NoticesMissingRecords) {
   fill(2);
   edit("DELETE FROM records WHERE id = 3");
   EXPECT_TRUE(is_refused("damaged at record 4"));
-  edit("DELETE FROM records WHERE id < 6");
-  EXPECT_TRUE(is_refused("damaged at record 6"));
+  edit("DELETE FROM records WHERE id < 7");
+  EXPECT_TRUE(is_refused("damaged at record 7"));
 }
 
 TEST_F(StoredMap, NoticesAFileCutShort) {
