@@ -32,20 +32,24 @@ void free_given(const Map& map, std::vector<Bundle::Camera>& cameras) {
   constexpr double kTurnSigmaRad = 0.01;
   bool metric = false;
   std::vector<int> led(cameras.size());  // keyframes on which each camera had a view of its own
+  std::vector<bool> moved(cameras.size());
   int keyframes = 0;
   for (const Node& node : map.nodes) {
     if (!is_newest(map, node)) continue;
     metric |= node.keyframe.scale_sigma == 0;
     ++keyframes;
-    for (const View& view : node.keyframe.views) led[view.camera] += view.place ? 1 : 0;
+    for (const View& view : node.keyframe.views) {
+      led[view.camera] += view.place ? 1 : 0;
+      const SE3 change = view.rig_from_cam.inverse() * map.runs.back().rig[view.camera].rig_from_cam;
+      if (change.so3().log().norm() > 1e-6) moved[view.camera] = true;
+    }
   }
   for (std::size_t i = 0; i < cameras.size(); ++i) {
     // Distortion that a calibration missed makes the unit drift, unless stereo or depth holds it. There,
     // freeing the lenses would trade against the baseline.
     if (!metric) cameras[i].internal.prior_sigma.segment<2>(3).setConstant(kRadialSigma);
-    // The mounts of cameras that share a view are tracked on the images instead.
-    if (i > 0 && led[i] > keyframes * 9 / 10)
-      cameras[i].mount.prior_sigma.tail<3>().setConstant(kTurnSigmaRad);
+    // The mounts of cameras that share a view are tracked on the images, but those hardly show the yaw.
+    if (i > 0 && (moved[i] || led[i] > keyframes * 9 / 10)) cameras[i].mount.prior_sigma.tail<3>().setConstant(kTurnSigmaRad);
   }
 }
 

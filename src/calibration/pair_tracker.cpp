@@ -36,9 +36,9 @@ bool has_travelled(const Turn& turn) { return turn.tail<2>().norm() > turn.head<
 
 }  // namespace
 
-PairTracker::PairTracker(CameraPair pair, int corners)
+PairTracker::PairTracker(CameraPair pair, int corners, bool follow_flex)
     : pair_(std::move(pair)),
-      corners_(corners),
+      corners_(corners), follow_flex_(follow_flex),
       filter_(pair_),
       poses_{pair_.second_from_first, pair_.second_from_first, pair_.second_from_first} {
   estimate_.covariance = filter_.start_covariance().topLeftCorner<3, 3>();
@@ -83,17 +83,26 @@ void PairTracker::weigh_turn(const PairFit& fit, const Turn& earlier_change) {
   const Turn believed_start = significant_part(filter_.start(), filter_.start_covariance() + systematic);
 
   const Turn change = filter_.change();
+  const Turn flex = filter_.flex();
+  const double scene_error_rad = std::max(kSceneErrorPx * pair_.pixel_rad(), kScenePerLensError * fit.lens_pattern_rad);
+  const TurnMatrix noise = filter_.change_covariance() + turns_within(scene_error_rad, fit.leverage);
   if (!change_at_rest_) {
-    const double scene_error_rad =
-        std::max(kSceneErrorPx * pair_.pixel_rad(), kScenePerLensError * fit.lens_pattern_rad);
-    const TurnMatrix noise = filter_.change_covariance() + turns_within(scene_error_rad, fit.leverage);
     if (change.dot(noise.llt().solve(change)) > kChangeSigmas * kChangeSigmas) change_at_rest_ = Turn::Zero();
     if (estimate_.state == MountState::kMoved) change_at_rest_ = earlier_change;
   }
+  if (estimate_.state == MountState::kMoved) knocks_ += change - earlier_change;
+  flex_covariance_ += (flex * flex.transpose() - flex_covariance_) / fits_;
 
-  const Turn tracked = belief.mean.head<5>() - filter_.flex();
-  const Turn to_apply = change_at_rest_ ? believed_start + change - *change_at_rest_ : believed_start;
-  const Turn to_keep = change_at_rest_ ? to_apply - filter_.flex() : to_apply;
+  const Turn tracked = belief.mean.head<5>() - flex;
+  Turn to_apply = believed_start;
+  Turn to_keep = believed_start;
+  if (change_at_rest_ && follow_flex_) {
+    to_apply += change - *change_at_rest_;
+    to_keep = to_apply - flex;
+  } else if (change_at_rest_) {
+    constexpr double kSlowFlexVariance = 16;  // relative to that of the quick part, which the filter separates
+    to_apply = to_keep += knocks_ + significant_part(change - knocks_ - flex, noise + kSlowFlexVariance * flex_covariance_);
+  }
   const auto pose = [&](const Turn& turn) {
     return Epipolar(pair_.second_from_first, turn).second_from_first();
   };

@@ -17,7 +17,7 @@ class PairTracker {
   };
 
   // `corners` is how many points to try in each pair of images.
-  PairTracker(CameraPair pair, int corners);
+  PairTracker(CameraPair pair, int corners, bool follow_flex);
 
   // The images must have been taken together.
   void update(TimeNs time_ns, const ImagePair& images);
@@ -36,6 +36,7 @@ class PairTracker {
 
   CameraPair pair_;
   int corners_;
+  bool follow_flex_;
   TurnFilter filter_;
   WiringCheck wiring_;
 
@@ -47,6 +48,8 @@ class PairTracker {
   TurnMatrix leverage_ = TurnMatrix::Zero();
   double lens_error_rad_ = 0;
 
+  TurnMatrix flex_covariance_ = TurnMatrix::Zero();
+  Turn knocks_ = Turn::Zero();  // their sum
   std::optional<Turn> change_at_rest_;  // the last one that was noise, once the mounts have clearly moved
 
   Poses poses_;

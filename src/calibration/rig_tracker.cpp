@@ -77,7 +77,7 @@ struct RigTracker::Link {
   PairTracker tracker;
 };
 
-RigTracker::RigTracker(Rig given, Effort effort)
+RigTracker::RigTracker(Rig given, Effort effort, bool follow_flex)
     : given_(std::move(given)),
       tracked_(given_),
       to_apply_(given_),
@@ -87,7 +87,7 @@ RigTracker::RigTracker(Rig given, Effort effort)
   for (const Edge& edge : chain_cameras(given_)) {
     check_metres(given_, edge, 10);
     links_.push_back(
-        {edge, {pair_of(given_, edge), effort == Effort::kQuick ? kQuickCorners : kThoroughCorners}});
+        {edge, {pair_of(given_, edge), effort == Effort::kQuick ? kQuickCorners : kThoroughCorners, follow_flex}});
   }
   if (!estimates_.empty()) estimates_[0].state = MountState::kOk;
   update({});

@@ -8,8 +8,8 @@
 
 namespace anyrig {
 
-Cameras::Cameras(Rig rig, bool track_mounts) : rig_(std::move(rig)) {
-  if (track_mounts && rig_.size() > 1) mounts_.emplace(rig_);
+Cameras::Cameras(Rig rig, MountTracking tracking) : rig_(std::move(rig)) {
+  if (tracking != MountTracking::kOff && rig_.size() > 1) mounts_.emplace(rig_, RigTracker::Effort::kQuick, tracking == MountTracking::kAll);
   for (int camera = 0; mounts_ && camera < std::ssize(rig_); ++camera) {
     if (mounts_->uses(camera)) early_measurements_ = 4;
   }

@@ -6,13 +6,14 @@
 #include "calibration/rig_tracker.hpp"
 #include "odometry/camera_tracker.hpp"
 #include "odometry/capture.hpp"
+#include "odometry/estimate.hpp"
 
 namespace anyrig {
 
 // The rig's cameras, their calibration, and the capture in hand. A view is an index into that capture.
 class Cameras {
  public:
-  Cameras(Rig rig, bool track_mounts);
+  Cameras(Rig rig, MountTracking tracking);
   Cameras(const Cameras&) = delete;
   Cameras& operator=(const Cameras&) = delete;
 

@@ -13,6 +13,13 @@ enum class TrackingStatus : std::uint8_t {
   kTracking,
 };
 
+// How far the odometry follows cameras that share a view as they turn in their mounts.
+enum class MountTracking : std::uint8_t {
+  kOff,
+  kLasting,  // knocks and clear drift
+  kAll,      // flex too, which needs a refinement afterwards to get the metres right
+};
+
 // The odometry's answer for one frame.
 struct Estimate {
   TimeNs time_ns = 0;  // of camera 0's image, if the frame has one

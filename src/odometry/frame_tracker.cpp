@@ -135,7 +135,7 @@ bool FrameTracker::is_chance() const {
 
 // If mainly new landmarks support a jump, then it is probably they that move.
 bool FrameTracker::follows_a_mover(const PoseFit& fit) const {
-  constexpr double kJumpChi2 = 1e4;
+  constexpr double kJumpChi2 = 400;
   const Vec6 jump = (predicted_.inverse() * fit.world_from_rig).log();
   if (!has_distances_ || jump.dot(fit.information * jump) < kJumpChi2) return false;
   const Tally tested = tally([](const Attempt& attempt) { return attempt.track->landmark->agreements > 0; });

@@ -10,7 +10,7 @@ namespace anyrig {
 struct Odometry::State {
   State(Rig rig, const OdometryOptions& options)
       : assembler(static_cast<int>(rig.size())),
-        cameras(std::move(rig), options.track_mounts),
+        cameras(std::move(rig), options.mounts),
         numbering(options.numbering),
         describe_keyframes(options.describe_keyframes) {}
 

@@ -11,7 +11,7 @@
 namespace anyrig {
 
 struct OdometryOptions {
-  bool track_mounts = true;        // follow cameras that share a view as they turn in their mounts
+  MountTracking mounts = MountTracking::kLasting;
   bool describe_keyframes = true;  // the atlas needs descriptors to recognise places
   Numbering numbering;             // for going on in an earlier map
 };

@@ -20,8 +20,9 @@ Slam::Slam(const Rig& rig, const std::filesystem::path& map_path, const SlamOpti
 Slam::~Slam() { background_.wait(); }
 
 OdometryOptions Slam::open_map(const Rig& rig) {
-  OdometryOptions odometry{.track_mounts = options_.trust != CalibrationTrust::kFixed,
-                           .describe_keyframes = !options_.odometry_only};
+  OdometryOptions odometry{.describe_keyframes = !options_.odometry_only};
+  if (!options_.odometry_only) odometry.mounts = MountTracking::kAll;
+  if (options_.trust == CalibrationTrust::kFixed) odometry.mounts = MountTracking::kOff;
   if (options_.earlier_map) {
     Store::open(*options_.earlier_map).read([&](const Record& record) {
       keep(record);

@@ -27,7 +27,7 @@ Survey survey(const CameraReport& cameras, const ImageSource& next_image, std::o
               std::span<const Record> earlier) {
   constexpr int kRecentKeyframes = 3;
   Atlas atlas;
-  OdometryOptions options{.track_mounts = false};
+  OdometryOptions options{.mounts = MountTracking::kOff};
   for (const Record& record : earlier) {
     atlas.apply(record);
     skip_numbers(record, options.numbering);
