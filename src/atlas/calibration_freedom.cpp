@@ -45,11 +45,13 @@ void free_given(const Map& map, std::vector<Bundle::Camera>& cameras) {
     }
   }
   for (std::size_t i = 0; i < cameras.size(); ++i) {
-    // Distortion that a calibration missed makes the unit drift, unless stereo or depth holds it. There,
-    // freeing the lenses would trade against the baseline.
-    if (!metric) cameras[i].internal.prior_sigma.segment<2>(3).setConstant(kRadialSigma);
+    // Distortion that a calibration missed makes the unit drift, unless stereo or depth holds it. There the
+    // lenses stay as given, unless a mount has to be found again: their faults would go into its yaw.
+    if (!metric || std::ranges::count(moved, true) > 0)
+      cameras[i].internal.prior_sigma.segment<2>(3).setConstant(kRadialSigma);
     // The mounts of cameras that share a view are tracked on the images, but those hardly show the yaw.
-    if (i > 0 && (moved[i] || led[i] > keyframes * 9 / 10)) cameras[i].mount.prior_sigma.tail<3>().setConstant(kTurnSigmaRad);
+    if (i > 0 && (moved[i] || led[i] > keyframes * 9 / 10))
+      cameras[i].mount.prior_sigma.tail<3>().setConstant(kTurnSigmaRad);
   }
 }
 

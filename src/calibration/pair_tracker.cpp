@@ -38,7 +38,8 @@ bool has_travelled(const Turn& turn) { return turn.tail<2>().norm() > turn.head<
 
 PairTracker::PairTracker(CameraPair pair, int corners, bool follow_flex)
     : pair_(std::move(pair)),
-      corners_(corners), follow_flex_(follow_flex),
+      corners_(corners),
+      follow_flex_(follow_flex),
       filter_(pair_),
       poses_{pair_.second_from_first, pair_.second_from_first, pair_.second_from_first} {
   estimate_.covariance = filter_.start_covariance().topLeftCorner<3, 3>();
@@ -84,7 +85,8 @@ void PairTracker::weigh_turn(const PairFit& fit, const Turn& earlier_change) {
 
   const Turn change = filter_.change();
   const Turn flex = filter_.flex();
-  const double scene_error_rad = std::max(kSceneErrorPx * pair_.pixel_rad(), kScenePerLensError * fit.lens_pattern_rad);
+  const double scene_error_rad =
+      std::max(kSceneErrorPx * pair_.pixel_rad(), kScenePerLensError * fit.lens_pattern_rad);
   const TurnMatrix noise = filter_.change_covariance() + turns_within(scene_error_rad, fit.leverage);
   if (!change_at_rest_) {
     if (change.dot(noise.llt().solve(change)) > kChangeSigmas * kChangeSigmas) change_at_rest_ = Turn::Zero();
@@ -100,8 +102,10 @@ void PairTracker::weigh_turn(const PairFit& fit, const Turn& earlier_change) {
     to_apply += change - *change_at_rest_;
     to_keep = to_apply - flex;
   } else if (change_at_rest_) {
-    constexpr double kSlowFlexVariance = 16;  // relative to that of the quick part, which the filter separates
-    to_apply = to_keep += knocks_ + significant_part(change - knocks_ - flex, noise + kSlowFlexVariance * flex_covariance_);
+    constexpr double kSlowFlexVariance =
+        16;  // relative to that of the quick part, which the filter separates
+    to_apply = to_keep +=
+        knocks_ + significant_part(change - knocks_ - flex, noise + kSlowFlexVariance * flex_covariance_);
   }
   const auto pose = [&](const Turn& turn) {
     return Epipolar(pair_.second_from_first, turn).second_from_first();

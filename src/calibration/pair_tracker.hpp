@@ -49,7 +49,7 @@ class PairTracker {
   double lens_error_rad_ = 0;
 
   TurnMatrix flex_covariance_ = TurnMatrix::Zero();
-  Turn knocks_ = Turn::Zero();  // their sum
+  Turn knocks_ = Turn::Zero();          // their sum
   std::optional<Turn> change_at_rest_;  // the last one that was noise, once the mounts have clearly moved
 
   Poses poses_;

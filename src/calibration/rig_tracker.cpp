@@ -87,7 +87,8 @@ RigTracker::RigTracker(Rig given, Effort effort, bool follow_flex)
   for (const Edge& edge : chain_cameras(given_)) {
     check_metres(given_, edge, 10);
     links_.push_back(
-        {edge, {pair_of(given_, edge), effort == Effort::kQuick ? kQuickCorners : kThoroughCorners, follow_flex}});
+        {edge,
+         {pair_of(given_, edge), effort == Effort::kQuick ? kQuickCorners : kThoroughCorners, follow_flex}});
   }
   if (!estimates_.empty()) estimates_[0].state = MountState::kOk;
   update({});

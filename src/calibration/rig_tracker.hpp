@@ -22,8 +22,8 @@ class RigTracker {
   };
 
   // Throws Error for a rig too large to be in metres.
-  // A rig that flexes may be bent in its first images, so following the flex leaves a constant error of yaw, which
-  // only landmarks can show. Without `follow_flex`, the corrections are just knocks and clear drift.
+  // A rig that flexes may be bent in its first images, so following the flex leaves a constant error of yaw,
+  // which only landmarks can show. Without `follow_flex`, the corrections are just knocks and clear drift.
   explicit RigTracker(Rig given, Effort effort = Effort::kQuick, bool follow_flex = true);
   RigTracker(RigTracker&&) noexcept;
   RigTracker& operator=(RigTracker&&) noexcept;

@@ -9,7 +9,8 @@
 namespace anyrig {
 
 Cameras::Cameras(Rig rig, MountTracking tracking) : rig_(std::move(rig)) {
-  if (tracking != MountTracking::kOff && rig_.size() > 1) mounts_.emplace(rig_, RigTracker::Effort::kQuick, tracking == MountTracking::kAll);
+  if (tracking != MountTracking::kOff && rig_.size() > 1)
+    mounts_.emplace(rig_, RigTracker::Effort::kQuick, tracking == MountTracking::kAll);
   for (int camera = 0; mounts_ && camera < std::ssize(rig_); ++camera) {
     if (mounts_->uses(camera)) early_measurements_ = 4;
   }

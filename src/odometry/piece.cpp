@@ -184,8 +184,9 @@ void Piece::drop_refuted_tracks() {
   }
 }
 
-// After a long pure rotation none of the landmarks in view has a distance, and the bootstrap is needed again. Not so
-// if there are hardly any proven ones: then the view is being covered, and the bootstrap would follow the cover.
+// After a long pure rotation none of the landmarks in view has a distance, and the bootstrap is needed again.
+// Not so if there are hardly any proven ones: then the view is being covered, and the bootstrap would follow
+// the cover.
 void Piece::survey_distances() {
   std::vector<double> inverse_distances;
   int proven = 0;

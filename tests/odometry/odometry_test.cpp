@@ -57,7 +57,6 @@ Outcome run(sim::SimulationOptions options) {
   }
   if (auto estimate = odometry.finish()) outcome.estimates.push_back(std::move(*estimate));
   outcome.submaps = odometry.take_submaps();
-  if (getenv("V")) for (int i = 40; i < 62; ++i) printf("%d:%d %.2f  ", i, (int)outcome.estimates[i].status, outcome.estimates[i].odom_from_rig.translation().x()); // DEV
   return outcome;
 }
 
