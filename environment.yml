@@ -11,6 +11,7 @@ dependencies:
   - eigen=3.4
   - sophus=1!1.24
   - libopencv=4.13=headless*
+  - libblas=*=*netlib  # OpenCV links one. We never call it, and OpenBLAS would spin on every core at start-up
   - ffmpeg=*=lgpl*
   - libdeflate
   - libjpeg-turbo=3
