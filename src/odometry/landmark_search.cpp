@@ -61,9 +61,7 @@ std::optional<Find> search_along_ray(const CameraTracker& camera, const Landmark
   std::vector<Vec2f> candidates{expected->pixel};
   if (sigma * baseline * eye.lens->focal_px() > 0.5 * spacing_px) {
     const double far = std::max(point.inverse_distance - 3 * sigma, 0.0);
-    const double near = landmark.has_distance(0.5)
-                            ? point.inverse_distance + 3 * sigma
-                            : std::min(kMaxParallaxRad / baseline, point.inverse_distance + 30 * sigma);
+    const double near = point.inverse_distance + std::min(3 * sigma, kMaxParallaxRad / baseline);
     candidates = pixels_along(eye, point, far, near, spacing_px);
   }
   const auto track = camera.find(appearance, expected->warp, candidates);
@@ -71,7 +69,7 @@ std::optional<Find> search_along_ray(const CameraTracker& camera, const Landmark
       track ? ray_of(camera.observe(landmark.id, track->alignment, noise), *eye.lens) : std::nullopt;
   if (!ray) return std::nullopt;
   const DistanceFit distance =
-      fit_distance(*ray, eye.viewpoint, point, landmark.has_distance(0.5) ? sigma : 10 * sigma);
+      fit_distance(*ray, eye.viewpoint, point, landmark.has_distance(0.5) ? sigma : 3 * sigma);
   if (!(distance.error < kOutlierError && distance.inverse_distance > -3 * distance.sigma))
     return std::nullopt;
   return Find{*track, distance};

@@ -22,6 +22,8 @@ class DistanceGuess {
     }
   }
 
+  bool is_blind() const { return inverse_distances_.empty(); }
+
   double at(const Vec2f& pixel) {
     if (inverse_distances_.empty()) return fallback_;
     gaps_ = (pixels_.col(0) - pixel.x()).square() + (pixels_.col(1) - pixel.y()).square();
@@ -68,6 +70,7 @@ double Leaders::unseen_share(const Eye& eye) const {
 
 void add_landmarks(CameraTracker& camera, std::span<const Corner> corners, const Leaders& leaders, int goal,
                    Spacing& spacing, Window& window) {
+  constexpr double kBlindDoubt = 3;
   const double typical = window.typical_inverse_distance();
   DistanceGuess guess(camera, typical);
   // Where much of the image is blank, the rest has to hold its tracks closer together.
@@ -81,8 +84,10 @@ void add_landmarks(CameraTracker& camera, std::span<const Corner> corners, const
       const AnchoredPoint point{camera.eye.viewpoint.centre, *direction, guess.at(corner.pixel)};
       std::optional<Track> track = camera.start(point, corner.pixel);
       if (!track) continue;
-      track->landmark = &window.add({window.new_landmark_id(), point, point.inverse_distance + typical,
-                                     track->appearance, camera.colour_at(corner.pixel)});
+      track->landmark =
+          &window.add({window.new_landmark_id(), point,
+                       (guess.is_blind() ? kBlindDoubt : 1) * (point.inverse_distance + typical),
+                       track->appearance, camera.colour_at(corner.pixel)});
       camera.tracks.push_back(*track);
       spacing.add(corner.pixel);
     }
