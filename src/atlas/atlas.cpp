@@ -146,12 +146,23 @@ Frame Atlas::in_world(const Keyframe& keyframe) const {
   return in_world(keyframe, seat, map_.nodes[seat.node].keyframe.id == keyframe.id);
 }
 
-void Atlas::add_poses(const Submap& submap, std::map<int, Trajectory>& trajectories) const {
+TimedPose Atlas::camera_pose(const Frame& frame, const View& view) const {
+  const std::vector<double>& offsets_s = map_.runs.back().clock_offsets_s;
+  TimeNs time_ns = view.time_ns;
+  if (view.camera < std::ssize(offsets_s)) time_ns -= std::llround(offsets_s[view.camera] * 1e9);
+  if (view.camera < std::ssize(solution_.cameras))
+    time_ns -= std::llround(solution_.cameras[view.camera].clock_offset_s * 1e9);
+  // Once refinement has measured the metre, it holds for the whole map.
+  const Similarity motion{frame.motion_until(view.time_ns), solution_.scale_sigma ? 1 : frame.units_per_m};
+  return {time_ns, frame.odom_from_rig * (motion * view.rig_from_cam)};
+}
+
+void Atlas::add_poses(const Submap& submap, std::map<int, Trajectory>& trajectories, int camera) const {
   struct Task {
     const Frame* frame;
     Seat seat;
     bool solved;
-    std::optional<SE3> world_from_rig;
+    std::optional<TimedPose> pose;
   };
   std::vector<Task> tasks;
   auto local = submap.frames.begin();
@@ -165,12 +176,12 @@ void Atlas::add_poses(const Submap& submap, std::map<int, Trajectory>& trajector
   }
   tbb::parallel_for(std::size_t{0}, tasks.size(), [&](std::size_t i) {
     Task& task = tasks[i];
-    if (task.frame->views.front().camera == 0)
-      task.world_from_rig = in_world(*task.frame, task.seat, task.solved).odom_from_rig;
+    const Frame frame = in_world(*task.frame, task.seat, task.solved);
+    const auto view = std::ranges::find(frame.views, camera, &View::camera);
+    if (view != frame.views.end()) task.pose = camera_pose(frame, *view);
   });
   for (const Task& task : tasks) {
-    if (task.world_from_rig)
-      trajectories[map_.group_of(task.seat.node)].push_back({task.frame->time_ns, *task.world_from_rig});
+    if (task.pose) trajectories[map_.group_of(task.seat.node)].push_back(*task.pose);
   }
 }
 

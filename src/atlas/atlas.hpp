@@ -43,13 +43,16 @@ class Atlas {
   // afterwards.
   Solution conclude(bool refine);
 
-  // Adds camera 0's poses on a submap's frames to the trajectory of their group. After refinement, each frame
+  // Adds a camera's poses on a submap's frames to the trajectory of their group. After refinement, each frame
   // is solved again against the map.
-  void add_poses(const Submap& submap, std::map<int, Trajectory>& trajectories) const;
+  void add_poses(const Submap& submap, std::map<int, Trajectory>& trajectories, int camera = 0) const;
 
   // One of the newest run's keyframes, whether or not it became a node, with the final calibration and with
   // the world in place of the odometry's frame.
   Frame in_world(const Keyframe& keyframe) const;
+
+  // For such a frame: where a view's camera was, and when by that camera's own clock.
+  TimedPose camera_pose(const Frame& frame, const View& view) const;
 
   const Map& map() const { return map_; }
   // What the newest run's solution found, without its poses and points.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "io/recording_options.hpp"
+#include "pipeline/export_options.hpp"
 
 // Each command is a plain struct, which main.cpp fills from the command line, and a function in a file of its
 // own, which throws Error on failure.
@@ -40,7 +41,7 @@ void calibrate_command(const CalibrateArguments& arguments);
 struct ExportArguments {
   std::filesystem::path run;
   std::filesystem::path output;
-  bool overwrite = false;
+  ExportOptions options;
 };
 void export_command(const ExportArguments& arguments);
 

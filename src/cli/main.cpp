@@ -75,7 +75,21 @@ void add_export(CLI::App& app) {
   auto [command, arguments] =
       add_command(app, "export", "Write the results of a stored map, even a killed run's", export_command);
   command.add_option("run", arguments.run, "A run's folder, or its map.db")->type_name("RUN")->required();
-  add_output_options(command, arguments.output, arguments.overwrite);
+  ExportOptions& options = arguments.options;
+  add_output_options(command, arguments.output, options.overwrite);
+  const auto add_list = [&command = command](const char* flag, auto& values, const char* type,
+                                             const char* help) {
+    command.add_option(flag, values, help)->type_name(type)->delimiter(',')->allow_extra_args(false);
+  };
+  add_list("--format", options.formats, "NAME,...", "Also write tum, kitti, euroc, colmap or grid");
+  add_list("--camera", options.cameras, "N,...", "The cameras for those trajectories and COLMAP [all]");
+  command.add_flag("--level", options.level, "Turn the world so that z is up and the ground is at 0");
+  add_list("--up", options.up, "X,Y,Z", "Level by this direction in the run's world, not by the ground");
+  command.add_option("--camera-height", options.camera_height_m, "Of camera 0; gives one camera its metres")
+      ->type_name("METRES");
+  command.add_option("--cell", options.cell_m, "The grid's resolution [to suit the scene]")
+      ->type_name("METRES");
+  add_list("--obstacle-heights", options.obstacle_heights_m, "LOW,HIGH", "What the grid counts [0.15,2]");
 }
 
 // anyrig info

@@ -2,7 +2,6 @@
 #include <iostream>
 #include <numbers>
 
-#include <opencv2/imgcodecs.hpp>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
@@ -12,6 +11,7 @@
 #include "cli/simulate_options.hpp"
 #include "geometry/error.hpp"
 #include "io/file.hpp"
+#include "io/image_file.hpp"
 #include "io/kalibr.hpp"
 #include "io/text.hpp"
 #include "io/tum.hpp"
@@ -74,12 +74,6 @@ void prepare_folder(const SimulateArguments& arguments, const Rig& rig) {
   for (int camera = 0; camera < std::ssize(rig); ++camera)
     fs::create_directory(folder / camera_folder(camera));
   if (arguments.depth) fs::create_directory(folder / kDepthFolder);
-}
-
-void write_picture(const fs::path& path, const cv::Mat& picture) {
-  std::vector<unsigned char> bytes;
-  if (!cv::imencode(path.extension().string(), picture, bytes)) throw Error("cannot encode " + path.string());
-  write_file(path, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
 }
 
 void write_image(const Image& image, const SimulateArguments& arguments, double depth_units_per_m) {

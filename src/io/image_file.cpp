@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
+#include <vector>
+
+#include <opencv2/imgcodecs.hpp>
 
 #include "io/codecs/codecs.hpp"
 #include "io/file.hpp"
@@ -53,6 +56,12 @@ cv::Mat read_image(const fs::path& path) {
   } catch (const Error& problem) {
     throw Error(path.string() + ": " + problem.what());
   }
+}
+
+void write_picture(const fs::path& path, const cv::Mat& picture) {
+  std::vector<unsigned char> bytes;
+  if (!cv::imencode(path.extension().string(), picture, bytes)) throw Error("cannot encode " + path.string());
+  write_file(path, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
 }
 
 bool looks_whole(const fs::path& path, std::size_t pixel_bytes) {

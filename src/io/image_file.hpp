@@ -13,6 +13,9 @@ bool is_image_file(const std::filesystem::path& path);
 // not supported.
 cv::Mat read_image(const std::filesystem::path& path);
 
+// In the format that the name says. Throws Error.
+void write_picture(const std::filesystem::path& path, const cv::Mat& picture);
+
 // False for most truncated files, in a few microseconds. `pixel_bytes` is the decoded image's size.
 bool looks_whole(const std::filesystem::path& path, std::size_t pixel_bytes);
 

@@ -38,13 +38,19 @@ std::vector<ColouredPoint> cloud_of(const Map& map, int group) {
 
 }  // namespace
 
-Results results_of(const Atlas& atlas, const Store& store) {
+std::map<int, Trajectory> trajectories_of(const Atlas& atlas, const Store& store, int camera) {
   std::map<int, Trajectory> by_group;
   store.read(
       [&](const Record& record) {
-        if (const auto* const submap = std::get_if<Submap>(&record)) atlas.add_poses(*submap, by_group);
+        if (const auto* const submap = std::get_if<Submap>(&record))
+          atlas.add_poses(*submap, by_group, camera);
       },
       /*last_run_only=*/true);
+  return by_group;
+}
+
+Results results_of(const Atlas& atlas, const Store& store) {
+  std::map<int, Trajectory> by_group = trajectories_of(atlas, store, 0);
   std::vector<std::pair<int, Trajectory>> groups(std::move_iterator(by_group.begin()),
                                                  std::move_iterator(by_group.end()));
   std::ranges::stable_sort(groups, std::greater{}, [](const auto& group) { return group.second.size(); });
@@ -60,6 +66,7 @@ Results results_of(const Atlas& atlas, const Store& store) {
   results.cameras.follow(atlas.solution());
   if (groups.empty()) return results;
   const int largest = groups.front().first;
+  results.group = largest;
   results.cloud = cloud_of(map, largest);
   results.scale_source = scale_source_of(atlas, largest);
   results.in_earlier_map = map.nodes[largest].run + 1 < std::ssize(map.runs);
@@ -67,9 +74,7 @@ Results results_of(const Atlas& atlas, const Store& store) {
   return results;
 }
 
-Results load_results(const std::filesystem::path& map_path) {
-  const Store store = Store::open(map_path);
-  Atlas atlas;
+void load_atlas(const std::filesystem::path& map_path, const Store& store, Atlas& atlas) {
   bool concluded = false;
   store.read([&](const Record& record) {
     atlas.apply(record);
@@ -78,6 +83,12 @@ Results load_results(const std::filesystem::path& map_path) {
   if (atlas.map().nodes.empty())
     throw Error(map_path.string() + " holds no keyframes: its run ended before it had tracked anything");
   if (!concluded) atlas.apply(atlas.conclude(/*refine=*/true));
+}
+
+Results load_results(const std::filesystem::path& map_path) {
+  const Store store = Store::open(map_path);
+  Atlas atlas;
+  load_atlas(map_path, store, atlas);
   return results_of(atlas, store);
 }
 

@@ -45,6 +45,7 @@ struct Results {
   std::vector<ColouredPoint> cloud;                       // of the first piece's world
   ScaleSource scale_source = ScaleSource::kUnobservable;  // of the first piece
   bool in_earlier_map = false;                            // the first piece has that map's frame
+  int group = 0;                                          // the first piece's, in the atlas
   int keyframes = 0;
   int landmarks = 0;
   int loops = 0;
@@ -56,8 +57,12 @@ struct Results {
 // For an atlas that has been given all of the store's records, the last of them a solution.
 Results results_of(const Atlas& atlas, const Store& store);
 
-// The results of a stored map. If its run was cut short, they are what that run would have made of the part
-// stored.
+// For such an atlas: one camera's poses in the newest run, by group.
+std::map<int, Trajectory> trajectories_of(const Atlas& atlas, const Store& store, int camera);
+
+// Gives a new atlas all of a map's records. If its run was cut short, the atlas concludes it as that run
+// would have.
+void load_atlas(const std::filesystem::path& map_path, const Store& store, Atlas& atlas);
 Results load_results(const std::filesystem::path& map_path);
 
 // A run's folder stands for its map.db.
