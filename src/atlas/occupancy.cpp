@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include <Eigen/Geometry>
+#include <opencv2/imgproc.hpp>
 
 #include "geometry/error.hpp"
 #include "geometry/statistics.hpp"
@@ -14,7 +15,7 @@
 namespace anyrig {
 namespace {
 
-constexpr double kMaxCells = 4e8;
+constexpr double kMaxCells = 2e8;
 constexpr double kReach = 2.5;        // in typical ranges; points further off are too rough, and too few
 constexpr double kGroundTilt = 0.02;  // how far off the ground's plane may be, per distance
 constexpr int kMinRays = 2;
@@ -71,18 +72,19 @@ class Evidence {
     if (!(size.prod() <= kMaxCells)) {
       throw Error("a grid of " + std::to_string(std::llround(size.x())) + " by " +
                   std::to_string(std::llround(size.y())) +
-                  " cells is over the limit of 400 million; choose larger cells with --cell");
+                  " cells is over the limit of 200 million; choose larger cells with --cell");
     }
     cells_ = cv::Mat1b::zeros(static_cast<int>(size.y()), static_cast<int>(size.x()));
+    lowest_ = cv::Mat1b(cells_.size(), kMaxLevel);
   }
 
   void add_end(const GroundRay& ray) {
     const double height_m = ray.to.z();
     if (height_m < options_.low_m + kGroundTilt * (ray.to - ray.from).norm() || height_m > options_.high_m)
       return;
-    std::uint8_t& cell = cell_at(ray.to);
-    cell = kHasObstacle;
-    Obstacle& obstacle = obstacles_[&cell];
+    const int index = index_of(ray.to);
+    cells_(index) = kHasObstacle;
+    Obstacle& obstacle = obstacles_[index];
     obstacle.low_m = std::min(obstacle.low_m, height_m);
     obstacle.high_m = std::max(obstacle.high_m, height_m);
     ++obstacle.ends;
@@ -96,11 +98,13 @@ class Evidence {
     for (int i = 0; i * step < clear_share; ++i) {
       const Vec3 point = ray.from + i * step * span;
       if (point.z() > options_.high_m) continue;
-      std::uint8_t& cell = cell_at(point);
+      const int index = index_of(point);
+      lowest_(index) = std::min(lowest_(index), level_of(point.z()));
+      std::uint8_t& cell = cells_(index);
       if (cell < kMinRays) ++cell;
       if (cell != kHasObstacle) continue;
       // A ray over or under an obstacle says nothing against it.
-      Obstacle& obstacle = obstacles_.at(&cell);
+      Obstacle& obstacle = obstacles_.at(index);
       if (point.z() > obstacle.low_m - cell_m_ / 2 && point.z() < obstacle.high_m + cell_m_ / 2)
         ++obstacle.crossings;
     }
@@ -112,18 +116,29 @@ class Evidence {
     constexpr int kMaxCrossingsPerEnd = 4;
     for (std::uint8_t& cell : cells_)
       cell = cell == kMinRays ? OccupancyGrid::kFree : OccupancyGrid::kUnknown;
-    for (const auto& [cell, obstacle] : obstacles_) {
+    cv::Mat1b tops = cv::Mat1b::zeros(cells_.size());
+    for (const auto& [index, obstacle] : obstacles_) {
       if (obstacle.crossings > kMaxCrossingsPerEnd * obstacle.ends) {
-        *cell = OccupancyGrid::kFree;
+        cells_(index) = OccupancyGrid::kFree;
       } else if (obstacle.ends >= kMinRays) {
-        *cell = OccupancyGrid::kOccupied;
+        cells_(index) = OccupancyGrid::kOccupied;
+        tops(index) = level_of(obstacle.high_m);
       }
+    }
+    // An obstacle is wider than the points on it, so near one, rays that passed higher clear nothing.
+    constexpr int kNearCells = 5;
+    cv::dilate(tops, tops,
+               cv::getStructuringElement(cv::MORPH_ELLIPSE, {2 * kNearCells + 1, 2 * kNearCells + 1}));
+    for (int index = 0; index < static_cast<int>(cells_.total()); ++index) {
+      if (cells_(index) == OccupancyGrid::kFree && tops(index) > 0 && lowest_(index) >= tops(index))
+        cells_(index) = OccupancyGrid::kUnknown;
     }
     return {cells_, origin_m_, cell_m_};
   }
 
  private:
   static constexpr std::uint8_t kHasObstacle = 255;
+  static constexpr std::uint8_t kMaxLevel = 255;
 
   struct Obstacle {
     double low_m = std::numeric_limits<double>::infinity();
@@ -132,16 +147,22 @@ class Evidence {
     int crossings = 0;
   };
 
-  std::uint8_t& cell_at(const Vec3& point) {
-    const Eigen::Vector2i index = ((point.head<2>() - origin_m_) / cell_m_).cast<int>();
-    return cells_(index.y(), index.x());
+  // A height in one byte.
+  std::uint8_t level_of(double height_m) const {
+    return cv::saturate_cast<std::uint8_t>(kMaxLevel * height_m / options_.high_m);
+  }
+
+  int index_of(const Vec3& point) const {
+    const Eigen::Vector2i cell = ((point.head<2>() - origin_m_) / cell_m_).cast<int>();
+    return cell.y() * cells_.cols + cell.x();
   }
 
   OccupancyOptions options_;
   double cell_m_;
   Vec2 origin_m_;
-  cv::Mat1b cells_;  // crossings, up to kMinRays; or kHasObstacle
-  std::unordered_map<std::uint8_t*, Obstacle> obstacles_;
+  cv::Mat1b cells_;   // crossings, up to kMinRays; or kHasObstacle
+  cv::Mat1b lowest_;  // the level of the lowest crossing
+  std::unordered_map<int, Obstacle> obstacles_;
 };
 
 }  // namespace

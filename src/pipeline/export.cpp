@@ -50,8 +50,9 @@ void check(const ExportOptions& options) {
   require(options.up.empty() || (options.up.size() == 3 && std::isnormal(Vec3(options.up.data()).norm())),
           "--up must be three numbers that are not all zero, such as 0,-1,0");
   const std::vector<double>& heights_m = options.obstacle_heights_m;
-  require(heights_m.size() == 2 && heights_m[0] >= 0 && heights_m[0] < heights_m[1],
-          "--obstacle-heights must be two heights in metres, the lower one first, such as 0.15,2");
+  require(
+      heights_m.size() == 2 && heights_m[0] >= 0 && heights_m[0] < heights_m[1] && is_length(heights_m[1]),
+      "--obstacle-heights must be two heights in metres, the lower one first, such as 0.15,2");
   require(!options.cell_m || wants(options, "grid"), "--cell is for the grid; add --format grid");
   require(options.cameras.empty() || wants_trajectories(options) || wants(options, "colmap"),
           "--camera needs something to write for it; add --format tum, kitti, euroc or colmap");

@@ -194,20 +194,23 @@ def test_colmap_images_are_what_ideal_cameras_would_have_seen(room, room_export,
         assert np.corrcoef(ideal.ravel(), exported.ravel())[0, 1] > 0.95
 
 
-def test_the_grid_tells_free_from_walls_and_unknown(room, room_export):
-    meta = yaml.safe_load((room_export / "grid.yaml").read_text())
-    cells = np.array(Image.open(room_export / meta["image"]))
+def grid_in(folder, recording):
+    """The cells' values, and their centres in the simulator's x and z."""
+    meta = yaml.safe_load((folder / "grid.yaml").read_text())
+    cells = np.array(Image.open(folder / meta["image"]))
     assert meta["free_thresh"] < (255 - UNKNOWN) / 255 < meta["occupied_thresh"]
     rows, columns = np.indices(cells.shape).reshape(2, -1)
     xy = np.stack([columns + 0.5, len(cells) - rows - 0.5], axis=1) * meta["resolution"] + meta["origin"][:2]
-    transform = truth_from(room.recording, room_export)
-    places = (xy @ transform[:3, :2].T + transform[:3, 3])[:, [0, 2]]
-    cells = cells.ravel()
+    transform = truth_from(recording, folder)
+    return cells.ravel(), (xy @ transform[:3, :2].T + transform[:3, 3])[:, [0, 2]]
 
+
+def test_the_grid_tells_free_from_walls_and_unknown(room, room_export):
+    cells, places = grid_in(room_export, room.recording)
     # The simulator keeps furniture 1.1 m from the route, and walls 2.4 m from its bounds.
     route = poses_in(room.recording / "truth.tum")[:, [0, 2], 3]
     outside_m = np.maximum(route.min(axis=0) - places, places - route.max(axis=0)).max(axis=1) - 2.4
-    is_clear = KDTree(route).query(places)[0] < 0.9
+    is_clear = KDTree(route).query(places)[0] < 0.8
     assert (cells[is_clear] == FREE).mean() > 0.98
     assert (cells[outside_m > 0.1] == FREE).sum() < 0.002 * (cells == FREE).sum()
     gaps_m = KDTree(places[cells == OCCUPIED]).query(places[np.abs(outside_m) < 0.03])[0]
