@@ -36,7 +36,7 @@ class CameraTracker {
   std::optional<Followed> follow(const Track& track, const Eye& predicted, int reach) const;
 
   // The next image becomes the latest.
-  void advance(std::vector<Track> tracks);
+  void advance(std::vector<Track> followed);
 
   // Looks in the latest image for an appearance, along a line of pixels or around one.
   std::optional<Track> find(const Appearance& appearance, const Mat2f& warp,

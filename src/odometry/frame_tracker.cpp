@@ -145,6 +145,7 @@ bool FrameTracker::follows_a_mover(const PoseFit& fit) const {
 template <typename Choice>
 void FrameTracker::follow(Choice chosen, int reach) {
   std::vector<Eye> eyes;
+  eyes.reserve(frame_.views.size());
   for (const View& view : frame_.views) eyes.push_back(frame_.eye(view, cameras_.rig()));
   std::vector<Attempt*> work;
   for (Attempt& attempt : attempts_) {

@@ -37,6 +37,7 @@ Landmark borrow(Landmark landmark, const Vec3& centre, const Vec3& direction) {
 
 int match_other_cameras(CameraTracker& camera, const Followers& followers, const Window& window) {
   std::vector<LandmarkId> own;
+  own.reserve(camera.tracks.size());
   for (const Track& track : camera.tracks) own.push_back(track.landmark->id);
   std::ranges::sort(own);
   std::vector<Follower> candidates;

@@ -177,6 +177,7 @@ PointLookup Window::lookup() const {
 void Window::retire_oldest() {
   LiveKeyframe& oldest = keyframes_.front();
   std::vector<Viewpoint> viewpoints;
+  viewpoints.reserve(oldest.views.size());
   for (const View& view : oldest.views) viewpoints.push_back(oldest.eye(view, rig_).viewpoint);
   for (const Sighting& sighting : oldest.sightings) {
     sighting.landmark->prior += ray_prior(sighting.ray, viewpoints[sighting.view], sighting.landmark->point);
