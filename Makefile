@@ -30,12 +30,13 @@ demo: build ## Render a drive of a four-camera rig, run on it and score the resu
 	build/bin/anyrig simulate --rig kitti-360 --length 150 -o $(DEMO)/recording --overwrite
 	build/bin/anyrig run $(DEMO)/recording -o $(DEMO)/run --overwrite
 	build/bin/anyrig eval $(DEMO)/run/trajectory.tum $(DEMO)/recording/truth.tum
-	@echo "The results are in $(DEMO)/run, and the images and their truth in $(DEMO)/recording."
+	@tools/screenshot.sh $(DEMO)/run/report.html $(DEMO)/demo.png
+	@echo "Open $(DEMO)/run/report.html. The images and their truth are in $(DEMO)/recording."
 
 test: configure-dev ## Run the unit tests and the tests of the command
 	@$(NINJA)
 	$(ENV)/bin/ctest --test-dir build --parallel $(JOBS) --output-on-failure --no-tests=error --progress
-	$(ENV)/bin/pytest --quiet
+	$(ENV)/bin/pytest --quiet -rs
 
 lint: configure-dev ## Check format, static analysis and types; FILES="..." picks files
 	$(ENV)/bin/python tools/lint.py --jobs $(JOBS) $(FILES)

@@ -26,6 +26,12 @@ anyrig_library(atlas anyrig_map)
 anyrig_library(io anyrig_vision opencv_imgcodecs libdeflate::libdeflate_shared libjpeg-turbo::turbojpeg
                yaml-cpp::yaml-cpp nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 anyrig_library(pipeline anyrig_odometry anyrig_atlas anyrig_io)
+anyrig_library(report anyrig_pipeline)
+
+file(GLOB page_files CONFIGURE_DEPENDS report/page/*)
+add_custom_command(OUTPUT report_page.cpp DEPENDS report/embed_page.cmake ${page_files}
+                   COMMAND ${CMAKE_COMMAND} -DOUTPUT=report_page.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/report/embed_page.cmake)
+target_sources(anyrig_report PRIVATE report_page.cpp)
 
 # Loaded only when an input is a video, from beside the program.
 add_library(anyrig_video MODULE io/video_module.cpp)
@@ -41,7 +47,7 @@ add_dependencies(anyrig_io anyrig_video)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(anyrig ${cli_sources})
-target_link_libraries(anyrig PRIVATE anyrig_pipeline anyrig_sim CLI11::CLI11)
+target_link_libraries(anyrig PRIVATE anyrig_report anyrig_sim CLI11::CLI11)
 target_compile_definitions(anyrig PRIVATE ANYRIG_VERSION="${PROJECT_VERSION}")
 # CLI11 takes far longer to optimise than to run.
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O1)

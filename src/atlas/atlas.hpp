@@ -58,8 +58,8 @@ class Atlas {
   // What the newest run's solution found, without its poses and points.
   const Solution& solution() const { return solution_; }
   bool is_dense() const { return is_dense_; }  // the newest run has depth
-  int loop_count() const { return map_.count_loops(/*withdrawn=*/false); }
-  int withdrawn_loop_count() const { return map_.count_loops(/*withdrawn=*/true); }
+  int loop_count() const { return static_cast<int>(map_.loops(/*withdrawn=*/false).size()); }
+  int withdrawn_loop_count() const { return static_cast<int>(map_.loops(/*withdrawn=*/true).size()); }
   const std::map<RejectionReason, int>& rejections() const { return rejections_; }
 
  private:

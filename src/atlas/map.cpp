@@ -29,7 +29,7 @@ int Map::add_edge(const PoseGraph::Edge& edge) {
   return index;
 }
 
-int Map::count_loops(bool withdrawn) const {
+std::vector<std::pair<int, int>> Map::loops(bool withdrawn) const {
   constexpr int kMaxGap = 15;
   const auto distance = [&](int a, int b) {
     return (world_from(a).rigid.translation() - world_from(b).rigid.translation()).norm();
@@ -41,17 +41,19 @@ int Map::count_loops(bool withdrawn) const {
   const auto comes_back = [&](int a, int b) {
     return nodes[a].piece != nodes[b].piece || distance(a, b) < 0.5 * (travelled[b] - travelled[a]);
   };
-  std::vector<int> ends;
+  std::vector<std::pair<int, int>> links;
   for (const PoseGraph::Edge& edge : graph.edges) {
     const bool in_last_run = nodes[edge.second].run + 1 == std::ssize(runs);
     if (edge.is_loop && edge.withdrawn == withdrawn && in_last_run && is_far_back(edge.first, edge.second) &&
         comes_back(edge.first, edge.second))
-      ends.push_back(edge.second);
+      links.emplace_back(edge.first, edge.second);
   }
-  std::ranges::sort(ends);
-  int count = 0;
-  for (std::size_t i = 0; i < ends.size(); ++i) count += i == 0 || ends[i] - ends[i - 1] > kMaxGap ? 1 : 0;
-  return count;
+  std::ranges::stable_sort(links, {}, &std::pair<int, int>::second);
+  std::vector<std::pair<int, int>> firsts;
+  for (std::size_t i = 0; i < links.size(); ++i) {
+    if (i == 0 || links[i].second - links[i - 1].second > kMaxGap) firsts.push_back(links[i]);
+  }
+  return firsts;
 }
 
 void Map::regroup() {

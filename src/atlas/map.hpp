@@ -61,8 +61,8 @@ struct Map {
     return recent - old > 30 || nodes[old].piece != nodes[recent].piece;
   }
 
-  // Stretches over which the path runs along an earlier one.
-  int count_loops(bool withdrawn) const;
+  // The nodes (old, new) at which the path begins each stretch along an earlier one.
+  std::vector<std::pair<int, int>> loops(bool withdrawn) const;
 
   int group_of(int node) const { return nodes[node].group; }
 

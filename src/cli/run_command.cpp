@@ -14,6 +14,7 @@
 #include "pipeline/slam.hpp"
 #include "pipeline/source.hpp"
 #include "pipeline/summary.hpp"
+#include "report/run_report.hpp"
 
 namespace anyrig {
 namespace {
@@ -51,6 +52,7 @@ Results track(Recording& recording, const RunArguments& arguments, SlamOptions o
       std::optional<Image> image = recording.next();
       if (!image) break;
       if (image->camera == 0) progress.update(++facts.frames);
+      if (image->camera == 0) facts.frame_times_ns.push_back(image->time_ns);
       if (const auto estimate = slam.add(std::move(*image)))
         facts.mounts.add(estimate->odometry.time_ns, estimate->odometry.mounts);
     }
@@ -85,6 +87,7 @@ void run(const RunArguments& arguments) {
     facts.mounts.write_csv(arguments.output / "calibration.csv");
   }
   write_summary(arguments.output / "summary.json", results, facts);
+  write_report(arguments.output / "report.html", arguments.recording.inputs, results, facts);
 
   for (const std::string& warning : warnings_of(results, facts)) std::cerr << "warning: " << warning << '\n';
   if (results.pieces.empty() && !facts.interrupted) {

@@ -40,7 +40,6 @@ std::string row_of(TimeNs time_ns, std::size_t camera, const MountEstimate& esti
 void warn_about(const std::string& camera, const CalibrationLog::History& history,
                 std::vector<std::string>& warnings) {
   constexpr std::size_t kMaxKnocks = 3;
-  constexpr double kNotableTurnRad = 0.1 * kDegree;
   const auto warn = [&](const std::string& text) { warnings.push_back(camera + text); };
   if (!history.is_checked()) {
     warn(" could be checked in only " + std::to_string(history.observed) + " of " +
@@ -57,7 +56,8 @@ void warn_about(const std::string& camera, const CalibrationLog::History& histor
                                 ? ": its mount is loose, or its images are not taken when their times say"
                                 : ""));
   }
-  if (const double turn = history.latest.correction_to_apply.norm(); turn > kNotableTurnRad) {
+  if (history.has_turned()) {
+    const double turn = history.latest.correction_to_apply.norm();
     warn(" ends " + format_fixed(turn / kDegree, 2) + " degrees from its given calibration");
   }
   if (history.intrinsics_suspect()) {
@@ -75,6 +75,7 @@ void CalibrationLog::add(TimeNs time_ns, std::span<const MountEstimate> estimate
     rows_ += row_of(time_ns, camera, estimate);
     if (histories_.size() < camera) histories_.emplace_back();
     History& history = histories_[camera - 1];
+    history.samples.push_back({time_ns, estimate.state, estimate.rotation, sigmas_of(estimate)});
     history.latest = estimate;
     ++history.frames;
     if (estimate.state == MountState::kUnobservable) continue;
@@ -100,6 +101,8 @@ nlohmann::ordered_json CalibrationLog::summary() const {
     cameras.push_back({{"camera", cameras.size() + 1},
                        {"state", name_of(history.latest.state)},
                        {"observed_frames", history.observed},
+                       {"checked", history.is_checked()},
+                       {"turned", history.has_turned()},
                        {"moved_at_s", moved_s},
                        {"rotation_deg", if_observed(degrees(history.latest.rotation))},
                        {"sigma_deg", if_observed(degrees(sigmas_of(history.latest)))},

@@ -14,7 +14,14 @@ namespace anyrig {
 // A rig tracker's estimates over a recording, and what a user must know about them.
 class CalibrationLog {
  public:
+  struct Sample {
+    TimeNs time_ns = 0;
+    MountState state = MountState::kUnobservable;
+    Vec3 rotation, sigma;  // as in MountEstimate
+  };
+
   struct History {
+    std::vector<Sample> samples;
     MountEstimate latest;
     int frames = 0;
     int observed = 0;
@@ -25,6 +32,7 @@ class CalibrationLog {
     double offset_after_px = 0;
 
     bool is_checked() const { return 2 * observed > frames; }
+    bool has_turned() const { return latest.correction_to_apply.norm() > 0.1 * kDegree; }
     bool intrinsics_suspect() const { return 2 * suspect > observed; }
   };
 

@@ -70,7 +70,15 @@ Results results_of(const Atlas& atlas, const Store& store) {
   results.cloud = cloud_of(map, largest);
   results.scale_source = scale_source_of(atlas, largest);
   results.in_earlier_map = map.nodes[largest].run + 1 < std::ssize(map.runs);
-  for (auto& [group, trajectory] : groups) results.pieces.push_back(std::move(trajectory));
+  const std::vector<std::pair<int, int>> loops = map.loops(/*withdrawn=*/false);
+  for (auto& [group, trajectory] : groups) {
+    results.pieces.push_back(std::move(trajectory));
+    auto& ends = results.loop_ends.emplace_back();
+    for (const auto& [old, recent] : loops) {
+      if (map.group_of(recent) == group)
+        ends.push_back({map.world_from(old).rigid.translation(), map.world_from(recent).rigid.translation()});
+    }
+  }
   return results;
 }
 

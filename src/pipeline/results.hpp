@@ -51,6 +51,8 @@ struct Results {
   int loops = 0;
   int withdrawn_loops = 0;
   std::map<RejectionReason, int> rejected_loops;
+  std::vector<std::vector<std::array<Vec3, 2>>>
+      loop_ends;  // of each piece: the positions that its loops join
   StageTimes times;
 };
 

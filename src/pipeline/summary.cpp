@@ -66,38 +66,42 @@ std::vector<std::string> warnings_of(const Results& results, const RunFacts& fac
   return warnings;
 }
 
-void write_summary(const std::filesystem::path& path, const Results& results, const RunFacts& facts) {
+Json summary_of(const Results& results, const RunFacts& facts) {
   Json pieces = Json::array();
   for (const Trajectory& piece : results.pieces) pieces.push_back(piece.size());
   Json rejected = Json::object();
   for (const auto& [reason, count] : results.rejected_loops) rejected[name_of(reason)] = count;
-  const Json summary{{"frames", facts.frames},
-                     {"posed", results.pieces.empty() ? 0 : results.pieces.front().size()},
-                     {"pieces", pieces},
-                     {"keyframes", results.keyframes},
-                     {"landmarks", results.landmarks},
-                     {"loops", results.loops},
-                     {"withdrawn_loops", results.withdrawn_loops},
-                     {"rejected_loops", rejected},
-                     {"scale", describe_scale(results, facts)},
-                     {"in_earlier_map", results.in_earlier_map},
-                     {"clock_offsets_s", results.cameras.clock_offsets_s},
-                     {"cameras", results.cameras.summary()},
-                     {"calibration", facts.mounts.summary()},
-                     {"time_s",
-                      {{"calibration", facts.calibration_s},
-                       {"odometry", results.times.odometry_s},
-                       {"mapping", results.times.mapping_s},
-                       {"refinement", results.times.refinement_s},
-                       {"wall", facts.wall_s}}},
-                     {"settings",
-                      {{"layout", facts.layout},
-                       {"cameras", results.cameras.rig.size()},
-                       {"odometry", "sparse"},
-                       {"odometry_only", facts.odometry_only},
-                       {"threads", facts.threads}}},
-                     {"warnings", warnings_of(results, facts)}};
-  write_json(path, summary);
+  Json summary{{"frames", facts.frames},
+               {"posed", results.pieces.empty() ? 0 : results.pieces.front().size()},
+               {"pieces", pieces},
+               {"keyframes", results.keyframes},
+               {"landmarks", results.landmarks},
+               {"loops", results.loops},
+               {"withdrawn_loops", results.withdrawn_loops},
+               {"rejected_loops", rejected},
+               {"scale", describe_scale(results, facts)},
+               {"in_earlier_map", results.in_earlier_map},
+               {"clock_offsets_s", results.cameras.clock_offsets_s},
+               {"cameras", results.cameras.summary()},
+               {"calibration", facts.mounts.summary()},
+               {"time_s",
+                {{"calibration", facts.calibration_s},
+                 {"odometry", results.times.odometry_s},
+                 {"mapping", results.times.mapping_s},
+                 {"refinement", results.times.refinement_s},
+                 {"wall", facts.wall_s}}},
+               {"settings",
+                {{"layout", facts.layout},
+                 {"cameras", results.cameras.rig.size()},
+                 {"odometry", "sparse"},
+                 {"odometry_only", facts.odometry_only},
+                 {"threads", facts.threads}}},
+               {"warnings", warnings_of(results, facts)}};
+  return summary;
+}
+
+void write_summary(const std::filesystem::path& path, const Results& results, const RunFacts& facts) {
+  write_json(path, summary_of(results, facts));
 }
 
 std::vector<std::string> warnings_of(const SelfCalibration& found) {

@@ -15,6 +15,7 @@ namespace anyrig {
 struct RunFacts {
   std::string layout;
   int frames = 0;  // camera 0's images that were read
+  std::vector<TimeNs> frame_times_ns;
   int threads = 0;
   bool odometry_only = false;
   bool has_earlier_map = false;
@@ -32,6 +33,7 @@ std::string_view describe_scale(const Results& results, const RunFacts& facts);
 // The facts' own warnings, and what a user must know about the results.
 std::vector<std::string> warnings_of(const Results& results, const RunFacts& facts);
 
+nlohmann::ordered_json summary_of(const Results& results, const RunFacts& facts);
 void write_summary(const std::filesystem::path& path, const Results& results, const RunFacts& facts);
 
 // The same for a calibration that no run followed.

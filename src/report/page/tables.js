@@ -1,0 +1,32 @@
+"use strict";
+// The summary's figures: lenses, time per stage, and the rest.
+
+const tableRow = (tag, cells) => html("tr", {}, cells.map((cell) => html(tag, {}, String(cell))));
+
+function showLenses({ cameras, clock_offsets_s: offsets }) {
+  const rows = cameras.map(({ model, focal, focal_px: focalPx, sigma }, i) => tableRow("td", [
+    i,
+    model,
+    `${focalPx.toFixed(1)}${sigma.focal_px ? ` ± ${sigma.focal_px.toFixed(1)}` : ""} px, ${focal}`,
+    `${(1000 * offsets[i]).toFixed(1)} ms`,
+  ]));
+  show("lenses", tableRow("th", ["Camera", "Lens", "Focal length", "Clock"]), rows);
+}
+
+function showStages({ frames, time_s: { wall, ...stages } }) {
+  const rows = [...Object.entries(stages).filter(([, seconds]) => seconds > 0), ["whole run", wall]];
+  const longest = Math.max(...rows.map(([, seconds]) => seconds));
+  show("stages", rows.flatMap(([name, seconds], i) => [
+    html("span", {}, capitalised(inWords(name))),
+    html("div", { class: i + 1 < rows.length ? "bar" : "bar whole", style: `width: ${(100 * seconds) / longest}%` }),
+    html("span", { class: "seconds" }, `${seconds.toFixed(2)} s`),
+  ]));
+  show("stages-note", `${formatNumber(frames / wall)} frames per second`);
+}
+
+function showDetails({ keyframes, landmarks, rejected_loops: rejected, settings }) {
+  const rows = Object.entries({ keyframes, landmarks, rejected_loops: sum(Object.values(rejected)), ...settings });
+  const written = (value) =>
+    typeof value === "number" ? formatCount(value) : typeof value === "boolean" ? (value ? "yes" : "no") : value;
+  show("details", rows.map(([name, value]) => tableRow("td", [capitalised(inWords(name)), written(value)])));
+}
