@@ -15,7 +15,7 @@ export CCACHE_COMPILERCHECK := %compiler% --version
 CONFIGURE := $(ENV)/bin/cmake -S . -B build -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
 	-DCMAKE_PREFIX_PATH=$(ENV) -DCMAKE_CXX_COMPILER=$(ENV)/bin/g++ -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
 
-.PHONY: help build demo test lint format benchmark clean configure-dev
+.PHONY: help build view demo test lint format benchmark clean configure-dev
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -24,6 +24,12 @@ help: ## List these targets
 build: ## Build build/bin/anyrig
 	@tools/environment.sh
 	@test -f build/build.ninja || $(CONFIGURE)
+	@$(NINJA) anyrig
+
+view: ## Build it with the Rerun module, which --view needs
+	@tools/environment.sh
+	@tools/environment.sh view
+	@$(CONFIGURE) -DANYRIG_RERUN_PREFIX=$(shell realpath -m .env-view)
 	@$(NINJA) anyrig
 
 demo: build ## Render a drive of a four-camera rig, run on it and score the result

@@ -27,6 +27,7 @@ anyrig_library(io anyrig_vision opencv_imgcodecs libdeflate::libdeflate_shared l
                yaml-cpp::yaml-cpp nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 anyrig_library(pipeline anyrig_odometry anyrig_atlas anyrig_io)
 anyrig_library(report anyrig_pipeline)
+anyrig_library(view anyrig_pipeline)
 
 file(GLOB page_files CONFIGURE_DEPENDS report/page/*)
 add_custom_command(OUTPUT report_page.cpp DEPENDS report/embed_page.cmake ${page_files}
@@ -45,9 +46,19 @@ foreach(name avcodec avformat avutil swscale)
 endforeach()
 add_dependencies(anyrig_io anyrig_video)
 
+# Loaded only for --view. Once it has been asked for, it is kept in step with the program.
+if(ANYRIG_RERUN_PREFIX)
+  find_library(rerun_LIBRARY rerun_sdk PATHS ${ANYRIG_RERUN_PREFIX}/lib REQUIRED)
+  add_library(anyrig_rerun MODULE view/rerun_module.cpp)
+  target_include_directories(anyrig_rerun PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_include_directories(anyrig_rerun SYSTEM PRIVATE ${ANYRIG_RERUN_PREFIX}/include)
+  target_link_libraries(anyrig_rerun PRIVATE Sophus::Sophus ${rerun_LIBRARY})
+  add_dependencies(anyrig_view anyrig_rerun)
+endif()
+
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(anyrig ${cli_sources})
-target_link_libraries(anyrig PRIVATE anyrig_report anyrig_sim CLI11::CLI11)
+target_link_libraries(anyrig PRIVATE anyrig_report anyrig_view anyrig_sim CLI11::CLI11)
 target_compile_definitions(anyrig PRIVATE ANYRIG_VERSION="${PROJECT_VERSION}")
 # CLI11 takes far longer to optimise than to run.
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O1)

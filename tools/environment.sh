@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Creates or updates the environment in .env, and does nothing if it is up to date.
-# Usage: tools/environment.sh [dev]
+# Creates or updates the environment in .env, or for `view` in .env-view, and does nothing if it is up to date.
+# Usage: tools/environment.sh [dev|view]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -53,12 +53,15 @@ mark_installed() { install -D --mode=644 --target-directory="$prefix/installed" 
 
 files=(environment.yml)
 [[ ${1-} == dev ]] && files+=(environment-dev.yml)
+[[ ${1-} == view ]] && prefix=$(realpath -m .env-view) files=(environment-view.yml)
 if ! is_installed "${files[@]}"; then
   install_packages "${files[@]}"
   mark_installed "${files[@]}"
 fi
-if [[ ${1-} == dev ]] && ! is_installed requirements-dev.txt; then
-  echo "Installing requirements-dev.txt into $prefix"
-  "$prefix/bin/python" -s -m pip install --quiet --root-user-action=ignore --requirement requirements-dev.txt
-  mark_installed requirements-dev.txt
+requirements=(requirements-dev.txt)
+[[ -d .env-view ]] && requirements+=(requirements-view.txt)
+if [[ ${1-} == dev ]] && ! is_installed "${requirements[@]}"; then
+  echo "Installing ${requirements[*]} into $prefix"
+  "$prefix/bin/python" -s -m pip install --quiet --root-user-action=ignore "${requirements[@]/#/--requirement=}"
+  mark_installed "${requirements[@]}"
 fi

@@ -21,6 +21,7 @@ struct RunArguments {
   std::optional<std::filesystem::path> map;
   std::optional<double> baseline_m;
   std::optional<int> threads;
+  std::optional<std::string> view;  // as for open_sink()
   bool odometry_only = false;
   bool fixed_calibration = false;
   bool overwrite = false;

@@ -55,6 +55,12 @@ void add_run(CLI::App& app) {
                    "No place recognition and no final refinement");
   command.add_flag("--fixed-calibration", arguments.fixed_calibration,
                    "Use the calibration exactly as given");
+  command
+      .add_option_function<std::string>(
+          "--view", [&view = arguments.view](const std::string& target) { view = target; },
+          "Stream to Rerun: a viewer on this machine [port 9876], or a file")
+      ->type_name("[PORT|FILE.rrd]")
+      ->expected(0, 1);
   command.add_option("--threads", arguments.threads, "At most this many; the results do not depend on it")
       ->check(CLI::Range(1, 1024));
 }

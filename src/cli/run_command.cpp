@@ -15,6 +15,8 @@
 #include "pipeline/source.hpp"
 #include "pipeline/summary.hpp"
 #include "report/run_report.hpp"
+#include "view/open_sink.hpp"
+#include "view/viewer.hpp"
 
 namespace anyrig {
 namespace {
@@ -38,14 +40,18 @@ SlamOptions slam_options(const RunArguments& arguments) {
   return options;
 }
 
-Results track(Recording& recording, const RunArguments& arguments, SlamOptions options, RunFacts& facts) {
+Results track(Recording& recording, const RunArguments& arguments, SlamOptions options, RunFacts& facts,
+              ViewSink* sink) {
   if (facts.found) {
     options.trust = CalibrationTrust::kGuessed;
     options.clock_offsets_s = facts.found->cameras.clock_offsets_s;
     options.unit_is_spacing = facts.found->unit_is_spacing;
     recording.shift_clocks(options.clock_offsets_s);
   }
-  Slam slam(facts.found ? facts.found->cameras.rig : *recording.rig(), arguments.output / "map.db", options);
+  const Rig rig = facts.found ? facts.found->cameras.rig : *recording.rig();
+  std::optional<Viewer> viewer;
+  if (sink != nullptr) viewer.emplace(*sink, rig);
+  Slam slam(rig, arguments.output / "map.db", options);
   {
     Progress progress("tracking", recording.streams().front().frames);
     while (!(facts.interrupted = interrupted())) {
@@ -53,12 +59,15 @@ Results track(Recording& recording, const RunArguments& arguments, SlamOptions o
       if (!image) break;
       if (image->camera == 0) progress.update(++facts.frames);
       if (image->camera == 0) facts.frame_times_ns.push_back(image->time_ns);
-      if (const auto estimate = slam.add(std::move(*image)))
-        facts.mounts.add(estimate->odometry.time_ns, estimate->odometry.mounts);
+      if (viewer) viewer->watch(*image);
+      const auto estimate = slam.add(std::move(*image));
+      if (estimate) facts.mounts.add(estimate->odometry.time_ns, estimate->odometry.mounts);
+      if (estimate && viewer) viewer->show(*estimate, slam.odometry());
     }
   }
   Results results = slam.finish();
   if (facts.found) results.cameras.inherit_sigmas(facts.found->cameras);
+  if (viewer) viewer->finish(results);
   return results;
 }
 
@@ -67,6 +76,7 @@ void run(const RunArguments& arguments) {
   RunFacts facts{.threads = tbb::this_task_arena::max_concurrency(),
                  .odometry_only = options.odometry_only,
                  .has_earlier_map = options.earlier_map.has_value()};
+  const std::unique_ptr<ViewSink> sink = arguments.view ? open_sink(*arguments.view) : nullptr;
   Results results;
   {
     const StageTimer timer(facts.wall_s);
@@ -80,7 +90,7 @@ void run(const RunArguments& arguments) {
       facts.found = find_calibration(arguments.recording, {arguments.baseline_m});
       if (!facts.found) return;
     }
-    results = track(recording, arguments, options, facts);
+    results = track(recording, arguments, options, facts, sink.get());
     facts.layout = recording.layout();
     facts.warnings = recording.warnings();
     write_results(arguments.output, results);
@@ -88,6 +98,7 @@ void run(const RunArguments& arguments) {
   }
   write_summary(arguments.output / "summary.json", results, facts);
   write_report(arguments.output / "report.html", arguments.recording.inputs, results, facts);
+  if (sink) sink->flush();
 
   for (const std::string& warning : warnings_of(results, facts)) std::cerr << "warning: " << warning << '\n';
   if (results.pieces.empty() && !facts.interrupted) {

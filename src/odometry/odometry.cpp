@@ -75,6 +75,13 @@ Submap Odometry::recent_keyframes(int count) const {
   return state_->piece ? state_->piece->window().recent(count) : Submap{};
 }
 
+std::vector<TrackedLandmark> Odometry::tracks(int camera) const {
+  std::vector<TrackedLandmark> tracks;
+  for (const Track& track : state_->cameras.all().at(camera).tracks)
+    tracks.push_back({track.pixel(), track.landmark});
+  return tracks;
+}
+
 void Odometry::offer(int piece, std::vector<Landmark> known) {
   if (state_->piece && state_->piece->window().piece() == piece) state_->piece->offer(std::move(known));
 }

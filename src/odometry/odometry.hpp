@@ -16,6 +16,11 @@ struct OdometryOptions {
   Numbering numbering;             // for going on in an earlier map
 };
 
+struct TrackedLandmark {
+  Vec2f pixel;
+  const Landmark* landmark = nullptr;  // valid until the odometry next changes
+};
+
 // Sparse visual odometry for any rig: optical flow on every frame, bundle adjustment on keyframes.
 class Odometry {
  public:
@@ -34,6 +39,9 @@ class Odometry {
 
   // The newest keyframes, which are still being adjusted.
   Submap recent_keyframes(int count) const;
+
+  // What a camera follows, in the latest image that it was tracked in.
+  std::vector<TrackedLandmark> tracks(int camera) const;
 
   // Landmarks from earlier, in a piece's frame, for its next keyframes to look for.
   void offer(int piece, std::vector<Landmark> known);

@@ -43,6 +43,8 @@ class Slam {
   // Refines the map and poses every frame against it.
   Results finish();
 
+  const Odometry& odometry() const { return odometry_; }
+
  private:
   // What the atlas sends back for one keyframe.
   struct Feedback {

@@ -105,7 +105,7 @@ def test_the_3d_view_turns_zooms_and_resets(browser, drive, tmp_path):
 
 
 def test_marks_a_loop(browser, tmp_path):
-    recording = simulate(tmp_path / "recording", "--loop", "--fps", "5")
+    recording = simulate(tmp_path / "recording", "--world", "room", "--length", "14", "--fps", "5")
     loops = run(tmp_path, recording)["loops"]
     with opened(browser, tmp_path) as page:
         assert page.locator("#plan .loop").count() == loops > 0
