@@ -72,7 +72,9 @@ def tidy(files: list[Path], jobs: int) -> bool:
     database = json.loads(Path("build/compile_commands.json").read_text())
     commands = {Path(entry["file"]).resolve(): entry["command"] for entry in database}
     # An optional module that is not built has no headers to be checked against.
-    units = [unit for unit in units_for(files) if ROOT / unit in commands or not unit.stem.endswith("_module")]
+    units = [
+        unit for unit in units_for(files) if ROOT / unit in commands or not unit.stem.endswith("_module")
+    ]
     marks = {unit: PASSES / fingerprint(unit, version + commands.get(ROOT / unit, "")) for unit in units}
     stale = [unit for unit, mark in marks.items() if not mark.exists()]
     print(f"clang-tidy: {len(stale)} to check, {len(marks) - len(stale)} unchanged", flush=True)

@@ -40,7 +40,9 @@ def browser():
     if CHROMIUM is None:
         pytest.skip("the report's page is tested in Chromium, which is not installed")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--host-resolver-rules=MAP * ~NOTFOUND"])
+        yield playwright.chromium.launch(
+            executable_path=CHROMIUM, args=["--host-resolver-rules=MAP * ~NOTFOUND"]
+        )
 
 
 @contextlib.contextmanager
@@ -112,7 +114,9 @@ def test_marks_a_loop(browser, tmp_path):
 
 
 def test_shows_losses_and_keeps_pieces_apart(browser, tmp_path):
-    covers = [word for span in ["1,1.15", "3,8"] for camera in "01" for word in ("--cover", f"{camera},{span}")]
+    covers = [
+        word for span in ["1,1.15", "3,8"] for camera in "01" for word in ("--cover", f"{camera},{span}")
+    ]
     pieces = run(tmp_path, simulate(tmp_path / "recording", "--length", "80", *covers))["pieces"]
     with opened(browser, tmp_path) as page:
         expect(page.locator("h1")).to_contain_text("broke into 2 pieces")

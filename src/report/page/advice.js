@@ -11,7 +11,7 @@ const ADVICE = [
   ["tracking was lost", "Look at the images at the times marked red below. Light, a shorter exposure and slower turns help."],
   ["pieces that share no place", "Record a return to a place seen before the loss, facing the same way, and run without --odometry-only."],
   ["no place of the earlier map", "Start where the earlier run has been, facing the same way and in similar light."],
-  ["one camera cannot see scale", "The shape is unaffected. For metres, add a second camera or --depth."],
+  ["one camera cannot see scale", "For metres, add a second camera or --depth, or export with --camera-height."],
   ["turned too little", "Record a few sharp turns, or aim two cameras so that their views overlap."],
   ["could be checked in only", "If the cameras should overlap, check their order and their trigger. If not, nothing is wrong."],
   ["moved suddenly", "Tighten its mount, and check its trigger if this repeats."],

@@ -38,6 +38,14 @@ function drawTimelines({ robots }) {
     occurs((world) => world < 0) ? legendKey("var(--bad)", "Lost") : []);
 }
 
+// A curve is not drawn across a time when the cameras saw nothing.
+function measuredRuns(robot, samples) {
+  const lostTimes = robot.timeline.filter(({ world }) => world < 0).map(({ time }) => time);
+  const breaks = (sample, before) => [sample.state, before.state].includes("unobservable") ||
+    lostTimes.some((time) => before.time < time && time < sample.time);
+  return splitBefore(samples, breaks).filter(([{ state }]) => state !== "unobservable");
+}
+
 function mountChart(robot, samples, width) {
   const [left, top, bottom] = [44, 8, 132];
   const seen = samples.filter(({ state }) => state !== "unobservable");
@@ -51,8 +59,7 @@ function mountChart(robot, samples, width) {
     svg("path", { class: "grid", d: `M${left} ${toY(angle)}H${width}` }),
     svg("text", { x: left - 6, y: toY(angle) + 4, "text-anchor": "end" }, `${formatNumber(angle)}°`),
   ]);
-  const runs = splitBefore(samples, (...pair) => pair.some(({ state }) => state === "unobservable"))
-    .filter(([{ state }]) => state !== "unobservable");
+  const runs = measuredRuns(robot, samples);
   const curves = TURN_AXES.flatMap(([, colour], axis) => {
     const edge = (run, sigmas) => run.map(({ time, turn, sigma }) => [toX(time), toY(turn[axis] + sigmas * sigma[axis])]);
     const bands = runs.map((run) => polyline([...edge(run, 1), ...edge(run, -1).reverse()]));
@@ -75,5 +82,6 @@ function drawMounts({ robots }) {
   const legend = charts.some((chart) => chart.tagName === "svg")
     ? [...TURN_AXES.map(([name, colour]) => legendKey(colour, name)), "Bands are ±1 σ; dashes mark sudden moves"]
     : ["Following a calibration over time takes two cameras that share a view."];
-  show("mounts", charts, html("p", { class: "legend" }, legend));
+  show("mounts", charts);
+  show("mount-legend", legend);
 }

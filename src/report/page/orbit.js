@@ -35,6 +35,7 @@ class Orbit {
       { lines: stretchesOf(trajectory), colour: trajectory.robot.colour, width: 2.2 },
     ]);
     const shown = world.cloud.length / 4;
+    this.pointSize = shown < 20000 ? 2.6 : 1.8; // in pixels, from as far away as the world is large
     show("orbit-note", (shown < world.points ? `${formatCount(shown)} of ` : "") + counted(world.points, "point"));
     const redrawing = (action) => (...values) => {
       action.apply(this, values);
@@ -49,7 +50,7 @@ class Orbit {
 
   reset() {
     this.target = this.bounds.map(([low, high]) => (low + high) / 2);
-    this.range = 1.15 * this.size;
+    this.range = 1.05 * this.size;
     this.yaw = 0.6;
     this.pitch = 0.6;
   }
@@ -82,7 +83,7 @@ class Orbit {
     const { width, height } = this.canvas;
     const [right, down, forward] = this.axes();
     const eye = this.target.map((value, i) => value - this.range * forward[i]);
-    const [nearest, pointSize, largest] = [this.range / 100, (1.8 * ratio * this.size), 4 * ratio];
+    const [nearest, pointSize, largest] = [this.range / 100, this.pointSize * ratio * this.size, 4 * ratio];
     return (x, y, z, out) => {
       x -= eye[0], y -= eye[1], z -= eye[2];
       const depth = forward[0] * x + forward[1] * y + forward[2] * z;

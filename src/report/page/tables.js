@@ -27,6 +27,7 @@ function showStages({ frames, time_s: { wall, ...stages } }) {
 function showDetails({ keyframes, landmarks, rejected_loops: rejected, settings }) {
   const rows = Object.entries({ keyframes, landmarks, rejected_loops: sum(Object.values(rejected)), ...settings });
   const written = (value) =>
-    typeof value === "number" ? formatCount(value) : typeof value === "boolean" ? (value ? "yes" : "no") : value;
-  show("details", rows.map(([name, value]) => tableRow("td", [capitalised(inWords(name)), written(value)])));
+    typeof value === "number" ? formatCount(value) : { true: "yes", false: "no" }[value] ?? String(value);
+  show("details", rows.map(([name, value]) =>
+    html("p", {}, html("small", {}, capitalised(inWords(name))), written(value))));
 }

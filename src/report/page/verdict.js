@@ -48,7 +48,7 @@ function calibrationFact({ cameras, calibration: mounts }) {
   const checked = mounts.filter((mount) => mount.checked);
   if (checked.length) return ["good", "Steady", `${capitalised(which(checked))} stayed in place`];
   if (cameras.some(({ focal }) => focal === "measured")) return ["good", "Measured", "The focal length was fitted to the images"];
-  return ["", "As given", "No mount was checked against another"];
+  return ["", "As given", "It was not checked"];
 }
 
 function showVerdict({ title, summary }) {
