@@ -176,6 +176,7 @@ double adjust(Bundle& bundle, const BundleOptions& options) {
     const bool stepped = solver.step(damping);
     if (stepped && solver.cost() <= best.cost) {
       const bool settled = before - solver.cost() <= options.min_gain * before;
+      best.points = std::vector<Bundle::Point>();  // frees the old ones first
       best = solver.state();
       setbacks = 0;
       damping = std::max(0.1 * damping, 1e-12);

@@ -219,21 +219,25 @@ std::vector<Viewpoint> viewpoints_of(const Bundle& bundle) {
 
 ReducedSystem reduce(Bundle& bundle, const BundleLayout& layout, std::span<const Lens> lenses,
                      const CauchyLoss& loss, std::vector<RobustWeights>& weights) {
-  // A fixed number of parts, summed in order, gives the same bits on any number of threads.
-  constexpr int kParts = 4;
+  // Parts that depend on the problem alone, summed in order, give the same bits on any number of threads.
+  // Each has a whole system of its own, so a large map gets fewer.
+  constexpr std::size_t kMaxBytes = 50'000'000;
+  const std::size_t slots = layout.block_count() + layout.links().size();
+  const int part_count =
+      static_cast<int>(std::clamp<std::size_t>(kMaxBytes / (1 + slots * sizeof(Mat6)), 1, 4));
   constexpr int kRun = 64;
   Scene scene{bundle, layout, lenses, viewpoints_of(bundle)};
   for (std::size_t i = 0; i < bundle.views.size() && !layout.shared_blocks().empty(); ++i) {
     scene.motions.emplace_back(bundle, bundle.views[i], scene.viewpoints[i]);
   }
   const int point_count = static_cast<int>(bundle.points.size());
-  std::array<ReducedSystem, kParts> parts;
-  tbb::parallel_for(0, kParts, [&](int part) {
+  std::vector<ReducedSystem> parts(part_count);
+  tbb::parallel_for(0, part_count, [&](int part) {
     ReducedSystem& system = parts[part];
-    system.blocks.assign(layout.block_count() + layout.links().size(), Mat6::Zero());
+    system.blocks.assign(slots, Mat6::Zero());
     system.gradient.setZero(6 * layout.block_count());
     Eliminator eliminator(scene, system);
-    for (int start = part * kRun; start < point_count; start += kParts * kRun) {
+    for (int start = part * kRun; start < point_count; start += part_count * kRun) {
       for (int i = start; i < std::min(start + kRun, point_count); ++i)
         eliminator.add_point(i, loss, weights);
     }
