@@ -23,9 +23,10 @@ anyrig_library(map anyrig_vision anyrig_optimize SQLite3::SQLite3 libdeflate::li
 anyrig_library(calibration anyrig_vision)
 anyrig_library(odometry anyrig_map anyrig_calibration)
 anyrig_library(atlas anyrig_map)
+anyrig_library(dense anyrig_map)
 anyrig_library(io anyrig_vision opencv_imgcodecs libdeflate::libdeflate_shared libjpeg-turbo::turbojpeg
                yaml-cpp::yaml-cpp nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
-anyrig_library(pipeline anyrig_odometry anyrig_atlas anyrig_io)
+anyrig_library(pipeline anyrig_odometry anyrig_atlas anyrig_dense anyrig_io)
 anyrig_library(report anyrig_pipeline)
 anyrig_library(view anyrig_pipeline)
 

@@ -22,6 +22,7 @@ struct RunArguments {
   std::optional<double> baseline_m;
   std::optional<int> threads;
   std::optional<std::string> view;  // as for open_sink()
+  bool dense = false;
   bool odometry_only = false;
   bool fixed_calibration = false;
   bool overwrite = false;

@@ -51,6 +51,7 @@ void add_run(CLI::App& app) {
   add_baseline_option(command, arguments.baseline_m);
   command.add_option("--map", arguments.map, "Start in an earlier run's map, which is left unchanged")
       ->type_name("RUN");
+  command.add_flag("--dense", arguments.dense, "Find depth for each keyframe, and fuse it into one surface");
   command.add_flag("--odometry-only", arguments.odometry_only,
                    "No place recognition and no final refinement");
   command.add_flag("--fixed-calibration", arguments.fixed_calibration,

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <iomanip>
 #include <iostream>
 
@@ -40,6 +41,27 @@ SlamOptions slam_options(const RunArguments& arguments) {
   return options;
 }
 
+// Ctrl-C keeps the depth that has been found so far.
+Results finish_densely(Slam& slam, RunFacts& facts) {
+  const std::unique_ptr<Recording> again = reopen(slam.run());
+  std::optional<Progress> progress;
+  std::string shown;
+  const auto proceed = [&](const std::string& task, double share) {
+    if (std::exchange(shown, task) != task) progress.emplace(task, 100);
+    progress->update(std::lround(100 * share));
+    return !interrupted();
+  };
+  Results results = slam.finish(DenseOptions{[&] { return again->next(); }, proceed});
+  if (interrupted()) {
+    facts.warnings.emplace_back("interrupted: cloud.ply may lack some or all of its depth");
+  } else if (!results.cloud.empty() && results.cloud.front().normal.isZero(0)) {
+    facts.warnings.emplace_back(
+        "--dense found no depth, so cloud.ply holds the landmarks; stereo needs texture, and cameras that "
+        "overlap or move sideways");
+  }
+  return results;
+}
+
 Results track(Recording& recording, const RunArguments& arguments, SlamOptions options, RunFacts& facts,
               ViewSink* sink) {
   if (facts.found) {
@@ -65,7 +87,7 @@ Results track(Recording& recording, const RunArguments& arguments, SlamOptions o
       if (estimate && viewer) viewer->show(*estimate, slam.odometry());
     }
   }
-  Results results = slam.finish();
+  Results results = arguments.dense ? finish_densely(slam, facts) : slam.finish();
   if (facts.found) results.cameras.inherit_sigmas(facts.found->cameras);
   if (viewer) viewer->finish(results);
   return results;
@@ -92,7 +114,7 @@ void run(const RunArguments& arguments) {
     }
     results = track(recording, arguments, options, facts, sink.get());
     facts.layout = recording.layout();
-    facts.warnings = recording.warnings();
+    std::ranges::move(recording.warnings(), std::back_inserter(facts.warnings));
     write_results(arguments.output, results);
     facts.mounts.write_csv(arguments.output / "calibration.csv");
   }

@@ -54,4 +54,11 @@ float DepthLookup::smooth_depth_m(const Vec2& pixel) const {
   return std::isfinite(sum) && farthest < (1 + kMaxSpread) * nearest ? sum / 9 : 0;
 }
 
+DepthLookup depth_of(const Image& image, const Lens& lens, const View& view, const Frame& frame) {
+  if (!image.depth_m) return {cv::Mat(), lens, SE3()};
+  const SE3 motion = frame.motion_until(image.depth_time_ns).inverse() * frame.motion_until(image.time_ns);
+  const SE3 motion_m = Similarity{SE3(), 1 / frame.units_per_m} * motion;
+  return {image.depth_m(), lens, view.rig_from_cam.inverse() * motion_m * view.rig_from_cam};
+}
+
 }  // namespace anyrig

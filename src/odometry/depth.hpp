@@ -2,7 +2,8 @@
 
 #include <opencv2/core/mat.hpp>
 
-#include "geometry/lens.hpp"
+#include "map/frame.hpp"
+#include "vision/image.hpp"
 
 namespace anyrig {
 
@@ -21,5 +22,8 @@ class DepthLookup {
   const Lens& lens_;
   SE3 depth_from_colour_;
 };
+
+// Fetches the depth that came with a view's image, if any did.
+DepthLookup depth_of(const Image& image, const Lens& lens, const View& view, const Frame& frame);
 
 }  // namespace anyrig

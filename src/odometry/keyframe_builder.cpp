@@ -41,13 +41,6 @@ Spacing thin_out(CameraTracker& camera, int goal) {
   return spacing;
 }
 
-DepthLookup depth_of(const Image& image, const Lens& lens, const View& view, const Frame& frame) {
-  if (!image.depth_m) return {cv::Mat(), lens, SE3()};
-  const SE3 motion = frame.motion_until(image.depth_time_ns).inverse() * frame.motion_until(image.time_ns);
-  const SE3 motion_m = Similarity{SE3(), 1 / frame.units_per_m} * motion;
-  return {image.depth_m(), lens, view.rig_from_cam.inverse() * motion_m * view.rig_from_cam};
-}
-
 // Returns how many landmarks got their distance from the depth image.
 int record_sightings(const Cameras& cameras, int view, Window& window) {
   const CameraTracker& camera = cameras.of_view(view);

@@ -49,7 +49,7 @@ std::map<int, Trajectory> trajectories_of(const Atlas& atlas, const Store& store
   return by_group;
 }
 
-Results results_of(const Atlas& atlas, const Store& store) {
+Results results_of(const Atlas& atlas, const Store& store, const DenseProgress& progress) {
   std::map<int, Trajectory> by_group = trajectories_of(atlas, store, 0);
   std::vector<std::pair<int, Trajectory>> groups(std::move_iterator(by_group.begin()),
                                                  std::move_iterator(by_group.end()));
@@ -67,7 +67,8 @@ Results results_of(const Atlas& atlas, const Store& store) {
   if (groups.empty()) return results;
   const int largest = groups.front().first;
   results.group = largest;
-  results.cloud = cloud_of(map, largest);
+  if (atlas.is_dense()) results.cloud = surface_of(map, largest, progress);
+  if (results.cloud.empty()) results.cloud = cloud_of(map, largest);
   results.scale_source = scale_source_of(atlas, largest);
   results.in_earlier_map = map.nodes[largest].run + 1 < std::ssize(map.runs);
   const std::vector<std::pair<int, int>> loops = map.loops(/*withdrawn=*/false);

@@ -9,6 +9,7 @@
 #include "geometry/trajectory.hpp"
 #include "io/ply.hpp"
 #include "pipeline/camera_report.hpp"
+#include "pipeline/dense_pass.hpp"
 
 namespace anyrig {
 
@@ -56,8 +57,8 @@ struct Results {
   StageTimes times;
 };
 
-// For an atlas that has been given all of the store's records, the last of them a solution.
-Results results_of(const Atlas& atlas, const Store& store);
+// For an atlas that has been given all of the store's records, up to a solution and its depth.
+Results results_of(const Atlas& atlas, const Store& store, const DenseProgress& progress = {});
 
 // For such an atlas: one camera's poses in the newest run, by group.
 std::map<int, Trajectory> trajectories_of(const Atlas& atlas, const Store& store, int camera);

@@ -13,13 +13,14 @@ constexpr int kRecentKeyframes = 3;
 
 Slam::Slam(const Rig& rig, const std::filesystem::path& map_path, const SlamOptions& options)
     : options_(options),
+      run_{rig, options.trust, options.clock_offsets_s, options.source, options.unit_is_spacing},
       store_(Store::create(map_path)),
       atlas_(options.atlas),
-      odometry_(rig, open_map(rig)) {}
+      odometry_(rig, open_map()) {}
 
 Slam::~Slam() { background_.wait(); }
 
-OdometryOptions Slam::open_map(const Rig& rig) {
+OdometryOptions Slam::open_map() {
   OdometryOptions odometry{.describe_keyframes = !options_.odometry_only};
   if (!options_.odometry_only) odometry.mounts = MountTracking::kAll;
   if (options_.trust == CalibrationTrust::kFixed) odometry.mounts = MountTracking::kOff;
@@ -29,7 +30,7 @@ OdometryOptions Slam::open_map(const Rig& rig) {
       skip_numbers(record, odometry.numbering);
     });
   }
-  keep(RunStart{rig, options_.trust, options_.clock_offsets_s, options_.source, options_.unit_is_spacing});
+  keep(run_);
   return odometry;
 }
 
@@ -51,7 +52,7 @@ std::optional<SlamEstimate> Slam::add(Image image) {
   return SlamEstimate{*estimate, feedback_.piece == estimate->piece ? feedback_.correction : std::nullopt};
 }
 
-Results Slam::finish() {
+Results Slam::finish(const std::optional<DenseOptions>& dense) {
   collect_feedback();
   odometry_.finish();
   map(odometry_.take_submaps(), {});
@@ -59,8 +60,12 @@ Results Slam::finish() {
   {
     const StageTimer timer(times_.refinement_s);
     keep(atlas_.conclude(!options_.odometry_only));
+  }
+  {
+    const StageTimer timer(dense ? times_.dense_s : times_.refinement_s);
+    if (dense) map_depth(atlas_, store_, *dense, [&](SubmapDepth depth) { keep(std::move(depth)); });
     store_.seal();
-    results = results_of(atlas_, store_);
+    results = results_of(atlas_, store_, dense ? dense->proceed : DenseProgress());
   }
   results.times = times_;
   return results;

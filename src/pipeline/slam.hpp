@@ -40,8 +40,10 @@ class Slam {
   // As Odometry::add().
   std::optional<SlamEstimate> add(Image image);
 
-  // Refines the map and poses every frame against it.
-  Results finish();
+  // Refines the map and poses every frame against it. With `dense`, goes on to find and fuse depth.
+  Results finish(const std::optional<DenseOptions>& dense = {});
+
+  const RunStart& run() const { return run_; }
 
   const Odometry& odometry() const { return odometry_; }
 
@@ -54,13 +56,14 @@ class Slam {
     std::optional<Rig> lenses;
   };
 
-  OdometryOptions open_map(const Rig& rig);
+  OdometryOptions open_map();
   void keep(const Record& record);
   void start_mapping();
   Feedback map(std::vector<Submap> submaps, const Submap& recent);
   void collect_feedback();
 
   SlamOptions options_;
+  RunStart run_;
   Store store_;
   Atlas atlas_;
   Odometry odometry_;

@@ -89,6 +89,7 @@ Json summary_of(const Results& results, const RunFacts& facts) {
                  {"odometry", results.times.odometry_s},
                  {"mapping", results.times.mapping_s},
                  {"refinement", results.times.refinement_s},
+                 {"dense", results.times.dense_s},
                  {"wall", facts.wall_s}}},
                {"settings",
                 {{"layout", facts.layout},

@@ -33,7 +33,7 @@ Survey survey(const CameraReport& cameras, const ImageSource& next_image, std::o
     skip_numbers(record, options.numbering);
   }
   Survey result{cameras};
-  const auto keep = [&](Record record) { atlas.apply(result.records.emplace_back(std::move(record))); };
+  const auto keep = [&](auto record) { atlas.apply(result.records.emplace_back(std::move(record))); };
   keep(RunStart{cameras.rig, cameras.trust, cameras.clock_offsets_s});
 
   Odometry odometry(cameras.rig, options);

@@ -109,6 +109,18 @@ def test_gives_the_same_bytes_on_any_number_of_threads(recording, finished, tmp_
     assert contents(tmp_path, [*EXPORTED, "map.db"]) == contents(finished, [*EXPORTED, "map.db"])
 
 
+def test_dense_repeats_on_any_number_of_threads_and_in_export(recording, finished, tmp_path):
+    for threads in "1", "3":
+        anyrig("run", recording, "-o", tmp_path / threads, "--dense", "--threads", threads)
+    dense = tmp_path / "1"
+    assert contents(dense, [*EXPORTED, "map.db"]) == contents(tmp_path / "3", [*EXPORTED, "map.db"])
+    assert contents(dense, ["trajectory.tum"]) == contents(finished, ["trajectory.tum"])
+    assert b"property float nx" in (dense / "cloud.ply").read_bytes()
+    assert map_of(dense) == map_of(finished)
+    anyrig("export", dense, "-o", tmp_path / "copy")
+    assert contents(tmp_path / "copy", EXPORTED) == contents(dense, EXPORTED)
+
+
 def test_overwrites_only_when_told_to(recording, finished, tmp_path):
     run = shutil.copytree(finished, tmp_path / "run")
     assert "--overwrite" in error_of("run", recording, "-o", run)
