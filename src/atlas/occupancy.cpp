@@ -105,8 +105,7 @@ class Evidence {
       if (cell != kHasObstacle) continue;
       // A ray over or under an obstacle says nothing against it.
       Obstacle& obstacle = obstacles_.at(index);
-      if (point.z() > obstacle.low_m - cell_m_ / 2 && point.z() < obstacle.high_m + cell_m_ / 2)
-        ++obstacle.crossings;
+      if (point.z() > obstacle.low_m - cell_m_ && point.z() < obstacle.high_m) ++obstacle.crossings;
     }
   }
 

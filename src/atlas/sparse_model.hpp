@@ -31,13 +31,14 @@ struct SparseModel {
   };
   // A keyframe.
   struct Station {
+    int node = 0;
     SE3 world_from_rig;
     bool in_newest_run = false;
     std::vector<Shot> shots;
   };
 
   std::vector<Point> points;
-  std::vector<Station> stations;
+  std::vector<Station> stations;  // in order of node
 
   void transform(const Similarity& target_from_world);
 };

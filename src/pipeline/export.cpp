@@ -146,7 +146,7 @@ std::vector<std::string> export_map(const fs::path& map_path, const fs::path& fo
   if (wants(options, "colmap")) colmap.emplace(model, run, cameras);
   std::optional<OccupancyGrid> grid;
   if (wants(options, "grid")) {
-    grid = occupancy_of(landmark_scans(model, *world.ground),
+    grid = occupancy_of(scans_of(atlas.map(), world.export_from_run, model, *world.ground),
                         {options.cell_m, options.obstacle_heights_m[0], options.obstacle_heights_m[1]});
   }
 

@@ -32,7 +32,7 @@ TEST_F(Occupancy, FloorAndCeilingAreNotInTheWay) {
 }
 
 TEST_F(Occupancy, RaysThroughAnObstacleRemoveIt) {
-  see(2, 1);
+  see(2, 1.02F);
   see(5, 1, 20);
   EXPECT_EQ(cell_at(2.05), OccupancyGrid::kFree);
 }

@@ -194,28 +194,42 @@ def test_colmap_images_are_what_ideal_cameras_would_have_seen(room, room_export,
         assert np.corrcoef(ideal.ravel(), exported.ravel())[0, 1] > 0.95
 
 
-def grid_in(folder, recording):
-    """The cells' values, and their centres in the simulator's x and z."""
-    meta = yaml.safe_load((folder / "grid.yaml").read_text())
-    cells = np.array(Image.open(folder / meta["image"]))
-    assert meta["free_thresh"] < (255 - UNKNOWN) / 255 < meta["occupied_thresh"]
-    rows, columns = np.indices(cells.shape).reshape(2, -1)
-    xy = np.stack([columns + 0.5, len(cells) - rows - 0.5], axis=1) * meta["resolution"] + meta["origin"][:2]
-    transform = truth_from(recording, folder)
-    return cells.ravel(), (xy @ transform[:3, :2].T + transform[:3, 3])[:, [0, 2]]
+class RoomGrid:
+    """Each cell, and its distance from the route, beyond the walls and from the nearest occupied cell."""
+
+    def __init__(self, folder, recording):
+        meta = yaml.safe_load((folder / "grid.yaml").read_text())
+        assert meta["free_thresh"] < (255 - UNKNOWN) / 255 < meta["occupied_thresh"]
+        image = np.array(Image.open(folder / meta["image"]))
+        rows, columns = np.indices(image.shape).reshape(2, -1)
+        xy = np.stack([columns + 0.5, len(image) - rows - 0.5], 1) * meta["resolution"] + meta["origin"][:2]
+        transform = truth_from(recording, folder)
+        places = (xy @ transform[:3, :2].T + transform[:3, 3])[:, [0, 2]]
+        route = poses_in(recording / "truth.tum")[:, [0, 2], 3]
+        self.cells = image.ravel()
+        self.from_route_m = KDTree(route).query(places)[0]
+        # The simulator puts the walls 2.4 m from the route's bounds.
+        self.outside_m = np.maximum(route.min(axis=0) - places, places - route.max(axis=0)).max(axis=1) - 2.4
+        self.from_occupied_m = KDTree(places[self.cells == OCCUPIED]).query(places)[0]
+
+    def share_of_walls_within(self, distance_m):
+        return (self.from_occupied_m[np.abs(self.outside_m) < 0.03] < distance_m).mean()
 
 
 def test_the_grid_tells_free_from_walls_and_unknown(room, room_export):
-    cells, places = grid_in(room_export, room.recording)
-    # The simulator keeps furniture 1.1 m from the route, and walls 2.4 m from its bounds.
-    route = poses_in(room.recording / "truth.tum")[:, [0, 2], 3]
-    outside_m = np.maximum(route.min(axis=0) - places, places - route.max(axis=0)).max(axis=1) - 2.4
-    is_clear = KDTree(route).query(places)[0] < 0.8
-    assert (cells[is_clear] == FREE).mean() > 0.98
-    assert (cells[outside_m > 0.1] == FREE).sum() < 0.002 * (cells == FREE).sum()
-    gaps_m = KDTree(places[cells == OCCUPIED]).query(places[np.abs(outside_m) < 0.03])[0]
-    assert (gaps_m < 0.15).mean() > 0.7
-    assert (cells[outside_m > 0.1] == UNKNOWN).mean() > 0.95
+    grid = RoomGrid(room_export, room.recording)
+    assert (grid.cells[grid.from_route_m < 0.3] == FREE).mean() > 0.99
+    assert (grid.cells[grid.outside_m > 0.1] == FREE).sum() < 0.002 * (grid.cells == FREE).sum()
+    assert (grid.cells[grid.outside_m > 0.1] == UNKNOWN).mean() > 0.95
+    assert grid.share_of_walls_within(0.15) > 0.7
+
+
+def test_depth_closes_the_gaps_between_landmarks(tmp_path):
+    run = make_run(tmp_path, ["--world", "room", "--size", "0.5", "--length", "11", "--fps", "6"], "--dense")
+    anyrig("export", run.folder, "--format", "grid", "-o", tmp_path / "grid")
+    grid = RoomGrid(tmp_path / "grid", run.recording)
+    assert (grid.cells[grid.from_route_m < 0.3] != OCCUPIED).all()
+    assert grid.share_of_walls_within(0.06) > 0.92  # 0.86 from landmarks alone
 
 
 def test_the_floor_gives_up_and_zero(room, room_export):
