@@ -49,6 +49,8 @@ void free_given(const Map& map, std::vector<Bundle::Camera>& cameras) {
     // lenses stay as given, unless a mount has to be found again: their faults would go into its yaw.
     if (!metric || std::ranges::count(moved, true) > 0)
       cameras[i].internal.prior_sigma.segment<2>(3).setConstant(kRadialSigma);
+    // Yaw sets a pair's distances, so further cameras are made to agree with the first two.
+    if (i > 1) cameras[i].mount.prior_sigma[4] = kTurnSigmaRad;
     // The mounts of cameras that share a view are tracked on the images, but those hardly show the yaw.
     if (i > 0 && (moved[i] || led[i] > keyframes * 9 / 10))
       cameras[i].mount.prior_sigma.tail<3>().setConstant(kTurnSigmaRad);

@@ -182,6 +182,15 @@ TEST_F(SlamTest, MountOfACameraWithoutOverlapIsRefined) {
       0.002);
 }
 
+TEST_F(SlamTest, YawOfAThirdCameraIsMadeToAgreeWithTheFirstPair) {
+  sim::SimulationOptions world = streets("stereo", sim::drive_path(40, 5));
+  world.rig.push_back({world.rig[0].lens, SE3::transX(0.4)});
+  Rig given = world.rig;
+  given[2].rig_from_cam *= SE3::rotY(0.001);
+  const Outcome outcome = run(world, {}, given);
+  EXPECT_LT(outcome.results.cameras.rig[2].rig_from_cam.so3().log().norm(), 0.0003);
+}
+
 TEST_F(SlamTest, DistortionThatTheCalibrationMissedIsFoundUnlessItIsFixed) {
   sim::SimulationOptions world = streets("mono", sim::drive_path(120, 5));
   const Rig given = world.rig;
