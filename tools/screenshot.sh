@@ -7,7 +7,7 @@ page=$(realpath "$1")
 picture=$(realpath -m "$2")
 profile=$(mktemp -d)
 trap 'rm -rf "$profile"' EXIT
-flags=(--headless --hide-scrollbars --window-size=1280,790 --user-data-dir="$profile"
+flags=(--headless --hide-scrollbars --window-size=1280,746 --user-data-dir="$profile"
   --disable-background-networking --host-resolver-rules="MAP * ~NOTFOUND")
 [[ $EUID != 0 ]] || flags+=(--no-sandbox) # Chromium's sandbox refuses to start as root
 

@@ -129,6 +129,20 @@ def test_shows_losses_and_keeps_pieces_apart(browser, tmp_path):
         assert sorted(shown) == [[1, 1, 0], [1, 2, 1]]
 
 
+def test_gives_each_robot_a_colour(browser, drive, tmp_path):
+    run(tmp_path, drive)
+    text = (tmp_path / "report.html").read_text()
+    written = re.search('type="application/json">(.*?)</script>', text)[1]
+    data = json.loads(written)
+    data["robots"].append({**data["robots"][0], "name": "second"})
+    trajectories = data["worlds"][0]["trajectories"]
+    trajectories.append({**trajectories[0], "robot": 1})
+    (tmp_path / "report.html").write_text(text.replace(written, json.dumps(data)))
+    with opened(browser, tmp_path) as page:
+        assert len({path.get_attribute("stroke") for path in page.locator("#plan .path").all()}) == 2
+        expect(page.locator("#plan-legend")).to_contain_text("second")
+
+
 def test_file_names_stay_text(browser, drive, tmp_path):
     images = shutil.copytree(drive / "cam0", tmp_path / os.fsdecode(HOSTILE) / "script>")
     shutil.copy(next(images.iterdir()), images / "stray.pgm")

@@ -8,7 +8,7 @@ function timeAxis(robot, left, right, y) {
   const duration = robot.timeline.at(-1)?.time || 1;
   const toX = (time) => left + ((right - left) * time) / duration;
   const anchor = (x) => (x < 15 ? "start" : x > right - 15 ? "end" : "middle");
-  const labels = ticksBetween(0, duration, (right - left) / 70).map((time) =>
+  const labels = ticksBetween(0, duration, (right - left) / 90).map((time) =>
     svg("text", { x: toX(time), y, "text-anchor": anchor(toX(time)) }, `${formatCount(time)} s`));
   return { toX, labels };
 }
@@ -20,8 +20,9 @@ function timelineOf(robot, width) {
     const [from, until, world] = [runs[i - 1]?.at(-1).time ?? 0, run.at(-1).time, run[0].world];
     const fill = world < 0 ? "var(--bad)" : world === 0 ? robot.colour : "var(--other)";
     const words = `${world < 0 ? "Lost" : "Tracked"} from ${from.toFixed(1)} to ${until.toFixed(1)} s`;
-    const box = { x: Math.min(toX(from), width - 2), width: Math.max(2, toX(until) - toX(from)), height: 18, rx: 2 };
-    return svg("rect", { ...box, fill, class: world < 0 ? "lost" : "tracked" }, svg("title", {}, words));
+    const box = { x: Math.min(toX(from), width - 2), width: Math.max(2, toX(until) - toX(from)), height: 18 };
+    return svg("rect", { ...box, rx: 2, fill, class: world < 0 ? "lost" : "tracked" },
+      svg("title", {}, words));
   });
   const ofClass = (name) => bars.filter((bar) => bar.classList.contains(name));
   return svg("svg", { width, height: 38 }, ofClass("tracked"), ofClass("lost"), labels);
@@ -50,7 +51,10 @@ function mountChart(robot, samples, width) {
   const [left, top, bottom] = [44, 8, 132];
   const seen = samples.filter(({ state }) => state !== "unobservable");
   if (seen.length === 0) return html("small", {}, "It was never measured against another camera.");
-  const [least, most] = extent(seen.flatMap(({ turn }) => turn).concat(-0.05, 0.05));
+  // The first bands are wide, so only the last must fit.
+  const last = seen.at(-1);
+  const lastBands = last.turn.flatMap((angle, axis) => [angle - last.sigma[axis], angle + last.sigma[axis]]);
+  const [least, most] = extent(seen.flatMap(({ turn }) => turn).concat(lastBands, -0.05, 0.05));
   const [low, high] = [least - 0.15 * (most - least), most + 0.15 * (most - least)];
   const toY = (angle) => bottom - (bottom - top) * Math.max(0, Math.min(1, (angle - low) / (high - low)));
   const { toX, labels } = timeAxis(robot, left, width, bottom + 16);
@@ -61,7 +65,8 @@ function mountChart(robot, samples, width) {
   ]);
   const runs = measuredRuns(robot, samples);
   const curves = TURN_AXES.flatMap(([, colour], axis) => {
-    const edge = (run, sigmas) => run.map(({ time, turn, sigma }) => [toX(time), toY(turn[axis] + sigmas * sigma[axis])]);
+    const edge = (run, sigmas) =>
+      run.map(({ time, turn, sigma }) => [toX(time), toY(turn[axis] + sigmas * sigma[axis])]);
     const bands = runs.map((run) => polyline([...edge(run, 1), ...edge(run, -1).reverse()]));
     return [
       svg("path", { class: "band", fill: colour, d: bands.join("") }),
@@ -76,11 +81,11 @@ function mountChart(robot, samples, width) {
 function drawMounts({ robots }) {
   const width = byId("mounts").clientWidth;
   const charts = robots.flatMap((robot) => robot.mounts.flatMap((samples, i) => [
-    html("h3", {}, `${robots.length > 1 ? `${robot.name}: c` : "C"}amera ${i + 1}, turn since its calibration`),
+    html("h3", {}, robots.length > 1 ? `${robot.name}: ` : "", `Camera ${i + 1}, turn since its calibration`),
     mountChart(robot, samples, width),
   ]));
   const legend = charts.some((chart) => chart.tagName === "svg")
-    ? [...TURN_AXES.map(([name, colour]) => legendKey(colour, name)), "Bands are ±1 σ; dashes mark sudden moves"]
+    ? [...TURN_AXES.map(([name, colour]) => legendKey(colour, name)), "Bands are ±1 σ; dashes mark knocks"]
     : ["Following a calibration over time takes two cameras that share a view."];
   show("mounts", charts);
   show("mount-legend", legend);

@@ -2,7 +2,7 @@
 // Reads what page_data.cpp wrote. In every world z is up.
 
 const MOUNT_STATES = ["ok", "moved", "unobservable"];
-const ROBOT_COLOURS = ["#3b82f6", "#10b981", "#a855f7", "#ec4899", "#06b6d4", "#84a80b", "#b0764a", "#6366f1"];
+const ROBOT_COLOURS = ["#3b82f6", "#10b981", "#a855f7", "#ec4899", "#06b6d4", "#84a80b", "#b0764a"];
 
 function readNumbers() {
   const text = atob(document.getElementById("numbers").textContent);
@@ -51,7 +51,10 @@ const extent = (values) =>
 // Cuts a list before each item that passes the test.
 function splitBefore(items, test) {
   const runs = [];
-  items.forEach((item, i) => (i === 0 || test(item, items[i - 1]) ? runs.push([item]) : runs.at(-1).push(item)));
+  items.forEach((item, i) => {
+    if (i === 0 || test(item, items[i - 1])) runs.push([]);
+    runs.at(-1).push(item);
+  });
   return runs;
 }
 
@@ -60,8 +63,8 @@ const stretchesOf = (trajectory) =>
   splitBefore(trajectory.poses, (pose) => pose.afterGap).map((poses) => poses.map((pose) => pose.position));
 const gapsOf = (stretches) => stretches.slice(1).map((stretch, i) => [stretches[i].at(-1), stretch[0]]);
 
-const lengthOf = (trajectory) =>
-  sum(stretchesOf(trajectory).flatMap((stretch) => stretch.slice(1).map((end, i) => distance(stretch[i], end))));
+const lengthOf = ({ poses }) =>
+  sum(poses.slice(1).map((pose, i) => (pose.afterGap ? 0 : distance(poses[i].position, pose.position))));
 
 // [low, high] on each axis, around all the paths and the bulk of the cloud.
 function boundsOf({ trajectories, cloud }) {

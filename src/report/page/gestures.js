@@ -1,6 +1,9 @@
 "use strict";
 // Turns mouse, touch and keys on an element into turn(dx, dy), move(dx, dy), zoom(factor) and reset().
 
+const KEY_STEPS = { ArrowLeft: [-20, 0], ArrowRight: [20, 0], ArrowUp: [0, -20], ArrowDown: [0, 20] };
+const KEY_ZOOMS = { "+": 1.25, "-": 0.8 };
+
 function followGestures(element, { turn, move, zoom, reset }) {
   const pointers = new Map();
   element.onpointerdown = (event) => {
@@ -27,8 +30,7 @@ function followGestures(element, { turn, move, zoom, reset }) {
     zoom(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.0015)));
   };
   element.onkeydown = (event) => {
-    const step = { ArrowLeft: [-20, 0], ArrowRight: [20, 0], ArrowUp: [0, -20], ArrowDown: [0, 20] }[event.key];
-    const factor = { "+": 1.25, "-": 0.8 }[event.key];
+    const [step, factor] = [KEY_STEPS[event.key], KEY_ZOOMS[event.key]];
     if (event.ctrlKey || event.metaKey || event.altKey || !(step || factor)) return;
     event.preventDefault();
     if (step) (event.shiftKey ? move : turn)(...step);

@@ -11,7 +11,8 @@ function drawViews() {
 }
 
 function choosePiece(index) {
-  byId("pieces").querySelectorAll("button").forEach((button, i) => button.setAttribute("aria-pressed", i === index));
+  const buttons = byId("pieces").querySelectorAll("button");
+  buttons.forEach((button, i) => button.setAttribute("aria-pressed", i === index));
   orbit = new Orbit(report.worlds[index]);
   drawViews();
 }
@@ -19,7 +20,7 @@ function choosePiece(index) {
 function showPieces({ worlds, summary }) {
   const buttons = worlds.map(({ trajectories }, index) => {
     const frames = counted(sum(trajectories.map((trajectory) => trajectory.frames)), "frame");
-    const button = html("button", {}, `${index === 0 ? "trajectory.tum" : `pieces/${index}.tum`} · ${frames}`);
+    const button = html("button", {}, index === 0 ? "trajectory.tum" : `pieces/${index}.tum`, ` · ${frames}`);
     button.onclick = () => choosePiece(index);
     return button;
   });

@@ -10,7 +10,8 @@ function transform({ position, turn }, point) {
 
 // Wire pyramids for the rig's cameras, at intervals along its path.
 function cameraOutlines(trajectory, size) {
-  const [a, b, c, d] = [[-1, -1], [1, -1], [1, 1], [-1, 1]].map(([x, y]) => [0.7 * x * size, 0.45 * y * size, size]);
+  const [a, b, c, d] = [[-1, -1], [1, -1], [1, 1], [-1, 1]]
+    .map(([x, y]) => [0.7 * x * size, 0.45 * y * size, size]);
   const apex = [0, 0, 0];
   const chosen = [trajectory.poses[0]];
   for (const pose of trajectory.poses) {
@@ -35,24 +36,40 @@ class Orbit {
       { lines: stretchesOf(trajectory), colour: trajectory.robot.colour, width: 2.2 },
     ]);
     const shown = world.cloud.length / 4;
-    this.pointSize = shown < 20000 ? 2.6 : 1.8; // in pixels, from as far away as the world is large
-    show("orbit-note", (shown < world.points ? `${formatCount(shown)} of ` : "") + counted(world.points, "point"));
+    this.pointSize = shown < 20000 ? 2.8 : 1.8; // in pixels, from as far away as the world is large
+    const share = shown < world.points ? `${formatCount(shown)} of ` : "";
+    show("orbit-note", share, counted(world.points, "point"));
     const redrawing = (action) => (...values) => {
       action.apply(this, values);
       cancelAnimationFrame(this.request);
       this.request = requestAnimationFrame(() => this.draw());
     };
     followGestures(this.canvas, {
-      turn: redrawing(this.turn), move: redrawing(this.move), zoom: redrawing(this.zoom), reset: redrawing(this.reset),
+      turn: redrawing(this.turn),
+      move: redrawing(this.move),
+      zoom: redrawing(this.zoom),
+      reset: redrawing(this.reset),
     });
     this.reset();
   }
 
   reset() {
     this.target = this.bounds.map(([low, high]) => (low + high) / 2);
-    this.range = 1.05 * this.size;
+    this.range = this.size;
     this.yaw = 0.6;
     this.pitch = 0.6;
+    fitCanvas(this.canvas);
+    while (!this.showsAllPaths() && this.range < 3 * this.size) this.range *= 1.05;
+  }
+
+  showsAllPaths() {
+    const project = this.projection(1);
+    const out = new Float64Array(4);
+    const isInside = (pixel, side) => Math.abs(pixel / side - 0.5) < 0.42;
+    return this.world.trajectories.every(({ poses }) => poses.every(({ position }) => {
+      project(...position, out);
+      return isInside(out[0], this.canvas.width) && isInside(out[1], this.canvas.height);
+    }));
   }
 
   turn(dx, dy) {
@@ -83,7 +100,7 @@ class Orbit {
     const { width, height } = this.canvas;
     const [right, down, forward] = this.axes();
     const eye = this.target.map((value, i) => value - this.range * forward[i]);
-    const [nearest, pointSize, largest] = [this.range / 100, this.pointSize * ratio * this.size, 4 * ratio];
+    const [nearest, pointSize, largest] = [this.range / 100, this.pointSize * ratio * this.size, 3 * ratio];
     return (x, y, z, out) => {
       x -= eye[0], y -= eye[1], z -= eye[2];
       const depth = forward[0] * x + forward[1] * y + forward[2] * z;

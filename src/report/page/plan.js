@@ -46,7 +46,8 @@ function describePlan({ trajectories, loops, inMetres }) {
   const hasGaps = trajectories.some(({ poses }) => poses.some((pose) => pose.afterGap));
   show("plan-note", `${formatLength(sum(trajectories.map(lengthOf)), inMetres)} travelled`);
   show("plan-legend",
-    trajectories.map(({ robot }) => legendKey(robot.colour, trajectories.length > 1 ? robot.name : "Path, from ○ to ●")),
+    trajectories.map(({ robot }) =>
+      legendKey(robot.colour, trajectories.length > 1 ? robot.name : "Path, from ○ to ●")),
     loops.length ? legendKey("var(--loop)", "Loop closed") : [],
     hasGaps ? legendKey("var(--bad)", "Lost, then found again") : []);
 }

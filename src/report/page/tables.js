@@ -18,14 +18,18 @@ function showStages({ frames, time_s: { wall, ...stages } }) {
   const longest = Math.max(...rows.map(([, seconds]) => seconds));
   show("stages", rows.flatMap(([name, seconds], i) => [
     html("span", {}, capitalised(inWords(name))),
-    html("div", { class: i + 1 < rows.length ? "bar" : "bar whole", style: `width: ${(100 * seconds) / longest}%` }),
+    html("div", {
+      class: i + 1 < rows.length ? "bar" : "bar whole",
+      style: `width: ${(100 * seconds) / longest}%`,
+    }),
     html("span", { class: "seconds" }, `${seconds.toFixed(2)} s`),
   ]));
   show("stages-note", `${formatNumber(frames / wall)} frames per second`);
 }
 
 function showDetails({ keyframes, landmarks, rejected_loops: rejected, settings }) {
-  const rows = Object.entries({ keyframes, landmarks, rejected_loops: sum(Object.values(rejected)), ...settings });
+  const counts = { keyframes, landmarks, rejected_loops: sum(Object.values(rejected)) };
+  const rows = Object.entries({ ...counts, ...settings });
   const written = (value) =>
     typeof value === "number" ? formatCount(value) : { true: "yes", false: "no" }[value] ?? String(value);
   show("details", rows.map(([name, value]) =>

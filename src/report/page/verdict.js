@@ -14,9 +14,10 @@ const percent = (part, whole) => `${Math.floor((1000 * part) / Math.max(whole, 1
 
 function headline({ frames, posed, pieces, warnings }) {
   if (posed === 0) return "Nothing could be tracked.";
-  const rest = warnings.length ? `, with ${counted(warnings.length, "warning")}.` : ". Nothing needs attention.";
-  if (pieces > 1) return `Tracking broke into ${formatCount(pieces)} pieces${rest}`;
-  return (posed === frames ? "Every frame was tracked" : `${percent(posed, frames)} of the frames were tracked`) + rest;
+  const rest = warnings.length ? `, with ${counted(warnings.length, "warning")}` : ". Nothing needs attention";
+  if (pieces > 1) return `Tracking broke into ${formatCount(pieces)} pieces${rest}.`;
+  if (posed < frames) return `${percent(posed, frames)} of the frames were tracked${rest}.`;
+  return `Every frame was tracked${rest}.`;
 }
 
 function trackingFact({ frames, posed, pieces }) {
@@ -28,7 +29,8 @@ function trackingFact({ frames, posed, pieces }) {
 function loopFact({ loops, withdrawn_loops: withdrawn, settings }) {
   if (settings.odometry_only) return ["", "Not sought", "--odometry-only leaves drift in"];
   const note = loops > 0 ? "Drift was corrected on coming back" : "No place was recognised again";
-  return [loops > 0 ? "good" : "", formatCount(loops), note + (withdrawn ? `; ${withdrawn} withdrawn as false` : "")];
+  const doubts = withdrawn > 0 ? `; ${formatCount(withdrawn)} withdrawn as false` : "";
+  return [loops > 0 ? "good" : "", formatCount(loops), note + doubts];
 }
 
 function scaleFact(summary) {
@@ -36,32 +38,45 @@ function scaleFact(summary) {
   return isMetric(summary) ? ["good", "Metres", note] : ["warn", "Not metres", note];
 }
 
+// The worst that can be said.
 function calibrationFact({ cameras, calibration: mounts }) {
-  const which = (list) => `camera${list.length > 1 ? "s" : ""} ${list.map((mount) => mount.camera).join(", ")}`;
-  const suspect = mounts.filter((mount) => mount.intrinsics_suspect);
-  if (suspect.length) return ["bad", "Suspect", `Recalibrate the lens of ${which(suspect)}`];
-  const knocked = mounts.filter((mount) => mount.knocks > 0);
-  if (knocked.length) return ["warn", "Moved", `A sudden turn of ${which(knocked)} was seen`];
-  if (cameras.some(({ focal }) => focal === "unobservable")) return ["warn", "Guessed", "A focal length did not show"];
-  const turned = mounts.filter((mount) => mount.turned);
-  if (turned.length) return ["warn", "Turned", `${capitalised(which(turned))} ended away from the calibration`];
-  const checked = mounts.filter((mount) => mount.checked);
-  if (checked.length) return ["good", "Steady", `${capitalised(which(checked))} stayed in place`];
-  if (cameras.some(({ focal }) => focal === "measured")) return ["good", "Measured", "The focal length was fitted to the images"];
-  return ["", "As given", "It was not checked"];
+  const where = (test) => {
+    const numbers = mounts.filter(test).map((mount) => mount.camera);
+    return numbers.length > 0 && `Camera${numbers.length > 1 ? "s" : ""} ${numbers.join(", ")}`;
+  };
+  const findings = [
+    [where((mount) => mount.intrinsics_suspect), "bad", "Suspect", "$ must be recalibrated"],
+    [where((mount) => mount.knocks > 0), "warn", "Moved", "$ turned suddenly"],
+    [cameras.some(({ focal }) => focal === "unobservable"), "warn", "Guessed", "A focal length did not show"],
+    [where((mount) => mount.turned), "warn", "Turned", "$ ended away from the calibration"],
+    [where((mount) => mount.checked), "good", "Steady", "$ stayed in place"],
+    [cameras.some(({ sigma }) => Object.keys(sigma).length), "good", "Refined", "Fitted to these images"],
+    [true, "", "As given", "It was not checked"],
+  ];
+  const [subject, tone, value, note] = findings.find(([applies]) => applies);
+  return [tone, value, note.replace("$", subject)];
+}
+
+const factCard = (name, [tone, value, note]) =>
+  html("div", { class: tone },
+    html("dt", {}, name),
+    html("dd", {}, html("b", {}, value), html("small", {}, note)));
+
+function warningCard(warning) {
+  const advice = adviceOn(warning);
+  return html("li", {},
+    html("p", { class: "problem" }, warning),
+    advice ? html("p", { class: "advice" }, advice) : []);
 }
 
 function showVerdict({ title, summary }) {
   document.title = `${title} · anyrig`;
   show("title", title);
   show("verdict", headline(summary));
-  const facts = { "Frames tracked": trackingFact, Loops: loopFact, Scale: scaleFact, Calibration: calibrationFact };
-  show("facts", Object.entries(facts).map(([name, fact]) => {
-    const [tone, value, note] = fact(summary);
-    return html("div", { class: tone }, html("dt", {}, name), html("dd", {}, html("b", {}, value), html("small", {}, note)));
-  }));
-  show("warnings", summary.warnings.map((warning) => {
-    const advice = adviceOn(warning);
-    return html("li", {}, html("p", { class: "problem" }, warning), advice ? html("p", { class: "advice" }, advice) : []);
-  }));
+  show("facts",
+    factCard("Frames tracked", trackingFact(summary)),
+    factCard("Loops", loopFact(summary)),
+    factCard("Scale", scaleFact(summary)),
+    factCard("Calibration", calibrationFact(summary)));
+  show("warnings", summary.warnings.map(warningCard));
 }
