@@ -98,7 +98,8 @@ void run(const RunArguments& arguments) {
   RunFacts facts{.threads = tbb::this_task_arena::max_concurrency(),
                  .odometry_only = options.odometry_only,
                  .has_earlier_map = options.earlier_map.has_value()};
-  const std::unique_ptr<ViewSink> sink = arguments.view ? open_sink(*arguments.view) : nullptr;
+  const std::unique_ptr<ViewSink> sink =
+      arguments.view ? open_sink(*arguments.view, arguments.overwrite) : nullptr;
   Results results;
   {
     const StageTimer timer(facts.wall_s);

@@ -7,6 +7,7 @@
 #include "geometry/error.hpp"
 #include "io/module.hpp"
 #include "io/text.hpp"
+#include "pipeline/output_folder.hpp"
 
 namespace anyrig {
 namespace {
@@ -35,13 +36,21 @@ std::string viewer_address(const std::string& target) {
   return "rerun+http://127.0.0.1:" + number + "/proxy";
 }
 
+std::string prepare_file(const std::filesystem::path& path, bool overwrite) {
+  if (std::error_code unreadable; !overwrite && std::filesystem::exists(path, unreadable))
+    throw Error(path.string() + " exists already; choose another name, or add --overwrite to replace it");
+  if (path.has_parent_path()) create_folder(path.parent_path());
+  return path.string();
+}
+
 }  // namespace
 
-std::unique_ptr<ViewSink> open_sink(const std::string& target) {
+std::unique_ptr<ViewSink> open_sink(const std::string& target, bool overwrite) {
   const auto open = reinterpret_cast<decltype(&anyrig_open_rerun)>(
       load_from_module("libanyrig_rerun.so", "anyrig_open_rerun", "--view needs the Rerun module",
                        "build it with `make view`"));
-  return std::unique_ptr<ViewSink>(open(target.ends_with(".rrd") ? target : viewer_address(target)));
+  return std::unique_ptr<ViewSink>(
+      open(target.ends_with(".rrd") ? prepare_file(target, overwrite) : viewer_address(target)));
 }
 
 }  // namespace anyrig

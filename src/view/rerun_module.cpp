@@ -32,7 +32,7 @@ shapes::Transform3D converted(const SE3& pose) {
 class RerunSink final : public ViewSink {
  public:
   explicit RerunSink(std::string target) : target_(std::move(target)) {
-    check(target_.ends_with(".rrd") ? stream_.save(target_) : stream_.connect_grpc(target_));
+    check(is_file() ? stream_.save(target_) : stream_.connect_grpc(target_));
     check(stream_.try_log_static("world", shapes::ViewCoordinates::RDF));
   }
 
@@ -84,11 +84,16 @@ class RerunSink final : public ViewSink {
 
   void clear(const std::string& entity) override { check(stream_.try_log(entity, shapes::Clear::RECURSIVE)); }
 
-  void flush() override { check(stream_.flush_blocking(kFlushTimeoutS)); }
+  void flush() override {
+    const rerun::Error error = stream_.flush_blocking(kFlushTimeoutS);
+    if (is_file()) check(error);  // closing a viewer is no failure of the run
+  }
 
  private:
   static constexpr float kHalfPixel = 0.5;  // Rerun's (0, 0) is the first pixel's corner
   static constexpr float kFlushTimeoutS = 30;
+
+  bool is_file() const { return target_.ends_with(".rrd"); }
 
   void check(const rerun::Error& error) const {
     if (error.is_err())

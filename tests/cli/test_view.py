@@ -115,7 +115,9 @@ def test_names_a_target_that_cannot_work(drive, tmp_path):
         return anyrig("run", drive, "-o", tmp_path, "--view", target, status=1)
 
     assert "ending in .rrd" in error_of("view.txt")
-    assert "missing/view.rrd" in error_of(drive / "rig.yaml/missing/view.rrd")
+    assert "rig.yaml" in error_of(drive / "rig.yaml/view.rrd")
+    (tmp_path / "old.rrd").touch()
+    assert "--overwrite" in error_of(tmp_path / "old.rrd")
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         assert "no viewer is listening" in error_of(str(deaf.getsockname()[1]))
