@@ -56,7 +56,7 @@ void Viewer::show_cameras(const Odometry& odometry, bool is_lost) {
       for (const TrackedLandmark& track : odometry.tracks(camera)) tracks.push_back(track.pixel);
     }
     sink_.set_image(entity_of(camera) + "/image", jpeg);
-    sink_.set_pixels(entity_of(camera) + "/tracks", tracks);
+    sink_.set_pixels(entity_of(camera) + "/image/tracks", tracks);
   }
 }
 

@@ -67,7 +67,7 @@ def test_writes_a_file_and_changes_no_result(drive, rerun, tmp_path):
     subprocess.run([rerun, "rrd", "verify", tmp_path / "view.rrd"], check=True)
     rows = rows_by_entity(rerun, tmp_path / "view.rrd")
     frames = json.loads((tmp_path / "summary.json").read_text())["frames"]
-    assert rows["world/rig/cam0/image"] == rows["world/rig/cam0/tracks"] == frames
+    assert rows["world/rig/cam0/image"] == rows["world/rig/cam0/image/tracks"] == frames
     assert rows["world/rig"] == frames + 1  # the last pose again, refined
     assert rows["world/rig/cam1/image"] >= rows["world/live/points/0"] > 1
     assert rows["world/cloud"] == rows["world/trajectory"] == 1
