@@ -38,6 +38,7 @@ std::vector<Partner> choose_partners(const Shot& shot, Shots nearby, float typic
     const double overlap = other->share_seen_of(shot);
     const Vec3f position = shot.from(*other).translation().cast<float>();
     std::vector<float> across;
+    across.reserve(shot.guides.size());
     for (const Shot::Guide& guide : shot.guides) across.push_back(guide.bearing.cross(position).norm());
     const float sideways = median(std::move(across));
     if (overlap < kMinOverlap || sideways == 0) continue;
@@ -86,6 +87,18 @@ cv::Mat1f doubled(const cv::Mat1f& coarse) {
   return fine;
 }
 
+// The coarse cells that are blank beside a strong edge. Their windows match that edge, which would give a
+// roof a fringe of sky.
+cv::Mat1b fringes(const Picture& fine) {
+  constexpr float kMinContrastShare = 0.1;
+  const auto contrast = [&](int side) {
+    cv::Mat1f spread;
+    cv::morphologyEx(fine.grey, spread, cv::MORPH_GRADIENT, cv::Mat1b::ones(side, side));
+    return halved(spread);
+  };
+  return contrast(3) < kMinContrastShare * contrast(7);
+}
+
 // Fine cells by which the cell's matches move together per unit of inverse range.
 float sensitivity(const Shot& shot, const std::vector<Partner>& partners, int x, int y) {
   const Vec3f bearing = bearing_of(shot.coarse.grid, x, y);
@@ -121,12 +134,13 @@ DepthMap match_depth(const Shot& shot, Shots nearby) {
       correlate(shot.fine, witnesses_of(shot, partners, &Shot::fine), doubled(first), fine_step, kFineLayers);
   for (cv::Mat1f& layer : scores) layer = halved(layer);
   const Peaks peaks = find_peaks(scores);
+  const cv::Mat1b is_fringe = fringes(shot.fine);
 
   for (int y = 0; y < depth.grid.height; ++y) {
     for (int x = 0; x < depth.grid.width; ++x) {
       const float layer = peaks.layer(y, x);
       const float score = peaks.score(y, x);
-      if (score < kMinScore || layer == 0 || layer == kFineLayers - 1) continue;
+      if (score < kMinScore || layer == 0 || layer == kFineLayers - 1 || is_fringe(y, x) != 0) continue;
       const float inverse = first(y, x) + layer * fine_step;
       depth.set(x, y, inverse,
                 inverse * sensitivity(shot, partners, x, y) * score * score / kMatchSigmaCells);
