@@ -50,7 +50,9 @@ class MapBundle {
     adjust(bundle_, kRoughly);
     adjust(bundle_, map_.runs.back().trust == CalibrationTrust::kGuessed ? kPatiently : kFinely);
     Solution solution{.rig = map_.runs.back().rig, .refined = true};
-    const bool resized = bundle_.unit.is_free() && bundle_.units_per_m() > 2 * bundle_.unit.sigma[0];
+    const bool resized =
+        bundle_.unit.is_free() &&
+        bundle_.units_per_m() > std::min(2 * bundle_.unit.sigma[0], 0.5 * bundle_.prior_units_per_m);
     if (resized) solution.scale_sigma = bundle_.unit.sigma[0] / bundle_.units_per_m();
     const Similarity respacing{SE3(), spacing_correction()};
     const Similarity metres_from_units{SE3(), respacing.scale / (resized ? bundle_.units_per_m() : 1)};
@@ -140,7 +142,7 @@ class MapBundle {
     for (int index = 0; index < std::ssize(map_.nodes); ++index) {
       const Node& node = map_.nodes[index];
       if (node.keyframe.scale_sigma == 0 || node.run != run_) return;
-      if (node.scale_source == ScaleSource::kRigMotion)
+      if (node.scale_source != ScaleSource::kUnobservable)
         units.push_back(map_.world_from(index).scale * node.keyframe.units_per_m);
     }
     if (units.empty()) return;

@@ -44,11 +44,14 @@ std::optional<PoseFit> FrameTracker::track() {
   for (Attempt& attempt : attempts_) voters += (attempt.votes = !by_proven || is_proven(attempt)) ? 1 : 0;
 
   std::optional<PoseFit> best = track_from(predicted_, has_distances_ ? std::max(1, voters / kScouts) : 1);
-  // After a jolt, every track is needed as a scout, or the prediction is worse than none.
+  // After a jolt, every track is needed as a scout, or the prediction is worse than none, or the rig has
+  // swerved.
   constexpr double kGoodShare = 0.4;
-  for (const SE3& guess : {predicted_, previous_.odom_from_rig}) {
+  constexpr double kSwerveRad = 0.1;
+  for (const SE3& guess : {predicted_, previous_.odom_from_rig, predicted_ * SE3::rotY(kSwerveRad),
+                           predicted_ * SE3::rotY(-kSwerveRad)}) {
     const int support = best ? agreeing_voters() : 0;
-    if (support > kGoodShare * voters) break;
+    if (support > kGoodShare * voters && error_scale() < 2) break;
     std::vector<Attempt> earlier = attempts_;
     std::optional<PoseFit> other = track_from(guess, 1);
     if (other && agreeing_voters() > support) {

@@ -41,7 +41,7 @@ Spacing thin_out(CameraTracker& camera, int goal) {
   return spacing;
 }
 
-// Returns how many landmarks got their distance from the depth image.
+// Returns how many of them have a depth.
 int record_sightings(const Cameras& cameras, int view, Window& window) {
   const CameraTracker& camera = cameras.of_view(view);
   LiveKeyframe& keyframe = window.newest();
@@ -56,8 +56,8 @@ int record_sightings(const Cameras& cameras, int view, Window& window) {
     if (ray->inverse_range > 0 && landmark.sightings == 0) {
       landmark.point.inverse_distance = ray->inverse_range / keyframe.units_per_m;
       landmark.inverse_distance_sigma = 1 / (ray->inverse_range_weight * keyframe.units_per_m);
-      ++measured;
     }
+    measured += ray->inverse_range > 0 ? 1 : 0;
     landmark.last_seen = keyframe.id;
     ++landmark.sightings;
     keyframe.sightings.push_back({view, &landmark, observation, *ray});

@@ -6,7 +6,7 @@
 
 namespace anyrig {
 
-// How many landmarks got their first distance on a keyframe.
+// On one keyframe, how many landmarks got their first distance by stereo, and how many have a depth.
 struct DistanceCounts {
   int by_stereo = 0;
   int by_depth = 0;

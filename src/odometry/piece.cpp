@@ -58,6 +58,7 @@ std::optional<Estimate> Piece::track(Frame frame) {
   }
   const bool bootstrapped = attempt == Bootstrap::kDone;
   has_distances_ |= bootstrapped;
+  has_unit_ |= bootstrapped;
   window_.note_next_velocity(frame);
   Estimate estimate{.covariance = fit->information.llt().solve(Mat6::Identity()),
                     .is_keyframe = bootstrapped || leaders_failed || needs_keyframe(frame)};
@@ -148,8 +149,13 @@ std::vector<MountEstimate> Piece::add_keyframe(Frame& frame, int adjustment_step
   // Until the velocity is known, only cameras that fire together can be compared.
   const DistanceCounts counts =
       fill_keyframe(cameras_, window_, {known_, has_distances_ || fire_together(frame), describe_keyframes_});
-  if (is_first) window_.set_scale_source(scale_source_of(counts, cameras_.rig()));
+  // Depth may start late. If the piece has a unit of its own by then, it learns the metre's length in that.
+  if (is_first || (counts.by_depth >= kMinTracks && std::isinf(window_.scale_sigma()))) {
+    const ScaleSource source = scale_source_of(counts, cameras_.rig());
+    window_.set_scale_source(source, /*learn_unit=*/has_unit_ || source == ScaleSource::kRigMotion);
+  }
   has_distances_ |= counts.by_depth + counts.by_stereo >= kMinTracks;
+  has_unit_ |= has_distances_;
   keyframe.provisional = !has_distances_;
   if (has_distances_ && !is_first) window_.adjust(adjustment_steps);
 

@@ -45,6 +45,7 @@ class Piece {
   // Of each camera, since the last keyframe. New tracks count only once they have lasted a frame.
   std::array<int, kMaxCameras> most_tracks_{};
   bool has_distances_ = false;
+  bool has_unit_ = false;  // it has had distances at some time
 };
 
 }  // namespace anyrig

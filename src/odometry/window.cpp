@@ -58,9 +58,9 @@ void Window::note_errors(double relative_size) {
   noise_ = std::clamp(noise_ * std::pow(relative_size, 0.3), 0.5, 6.0);
 }
 
-void Window::set_scale_source(ScaleSource source) {
+void Window::set_scale_source(ScaleSource source, bool learn_unit) {
   submap_.scale_source = source;
-  units_per_m_sigma_ = source == ScaleSource::kRigMotion ? std::optional(2.0) : std::nullopt;
+  units_per_m_sigma_ = learn_unit ? std::optional(2.0) : std::nullopt;
   newest().scale_sigma = scale_sigma();
 }
 

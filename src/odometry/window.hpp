@@ -68,8 +68,8 @@ class Window {
   double typical_inverse_distance() const { return typical_inverse_distance_; }
   void set_typical_inverse_distance(double value) { typical_inverse_distance_ = value; }
 
-  // Stereo or depth fixes the unit at one metre. Otherwise a rig has to learn the metre's length as it turns.
-  void set_scale_source(ScaleSource source);
+  // The unit is the metre, unless the metre's length has to be learnt.
+  void set_scale_source(ScaleSource source, bool learn_unit);
   double scale_sigma() const;
 
   // The frame after a keyframe tells its velocity better than the frame before it alone.

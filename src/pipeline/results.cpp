@@ -19,7 +19,7 @@ ScaleSource scale_source_of(const Atlas& atlas, int group) {
   for (const Node& node : map.nodes) {
     if (node.group != group) continue;
     if (node.keyframe.scale_sigma == 0) return node.scale_source;
-    if (atlas.solution().scale_sigma.value_or(node.keyframe.scale_sigma) < kMaxScaleSigma)
+    if (std::min(atlas.solution().scale_sigma.value_or(1), node.keyframe.scale_sigma) < kMaxScaleSigma)
       source = node.scale_source;
   }
   return source;

@@ -177,6 +177,10 @@ sim::SimulationOptions wait_for_lorry(Rig rig) {
   return {.rig = std::move(rig), .path = sim::make_path(10, pose), .seed = 3, .lorries_s = {5}};
 }
 
+TEST(Odometry, FollowsSuddenTurnsAtALowFrameRate) {
+  run({.rig = sim::named_rig("stereo", kSize), .path = sim::loop_path(300), .fps = 5}).expect_unbroken(1);
+}
+
 TEST(Odometry, LorryThatCrossesTheViewDoesNotMoveAWaitingRig) {
   Rig wide = sim::named_rig("kitti-360", kSize);  // the lorry hides four fifths of its front view
   wide.erase(wide.begin() + 2, wide.end());

@@ -172,6 +172,24 @@ TEST_F(SlamTest, RigWithoutOverlapEndsInMetres) {
   }
 }
 
+TEST_F(SlamTest, DepthThatStartsLateGivesMetres) {
+  for (const int first_depth : {1, 30}) {
+    SCOPED_TRACE(first_depth);
+    sim::SimulationOptions world = room(0.4, 1);
+    world.depth = true;
+    sim::Simulation simulation(world);
+    Slam slam(simulation.rig(), map_path(first_depth));
+    for (int index = 0; auto image = simulation.next(); ++index) {
+      if (index < first_depth) image->depth_m = nullptr;
+      slam.add(std::move(*image));
+    }
+    const Outcome outcome{.results = slam.finish(), .truth = simulation.truth()};
+    EXPECT_EQ(outcome.results.scale_source, ScaleSource::kDepth);
+    EXPECT_EQ(outcome.results.pieces.at(0).size(), outcome.truth.size());
+    EXPECT_LT(outcome.error().ate_m, 0.01);
+  }
+}
+
 TEST_F(SlamTest, MountOfACameraWithoutOverlapIsRefined) {
   const sim::SimulationOptions world = streets("ring", sim::drive_path(70, 5));
   Rig given = world.rig;
