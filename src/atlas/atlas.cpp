@@ -128,6 +128,8 @@ Frame Atlas::in_world(Frame frame, const Seat& seat, bool is_node) const {
   const Similarity world_from_rig = map_.world_from(seat);
   recalibrate(frame, solution_);
   frame.transform(world_from_rig * Similarity{frame.odom_from_rig.inverse()});
+  // Once refinement has measured the metre, it holds for the whole map.
+  if (solution_.scale_sigma) frame.units_per_m = 1;
   std::optional<PoseFit> fit;
   if (!is_node && solution_.refined) {
     fit = solve_again(frame, solution_.rig, [&](LandmarkId id) -> std::optional<PointEstimate> {
@@ -152,9 +154,7 @@ TimedPose Atlas::camera_pose(const Frame& frame, const View& view) const {
   if (view.camera < std::ssize(offsets_s)) time_ns -= std::llround(offsets_s[view.camera] * 1e9);
   if (view.camera < std::ssize(solution_.cameras))
     time_ns -= std::llround(solution_.cameras[view.camera].clock_offset_s * 1e9);
-  // Once refinement has measured the metre, it holds for the whole map.
-  const Similarity motion{frame.motion_until(view.time_ns), solution_.scale_sigma ? 1 : frame.units_per_m};
-  return {time_ns, frame.odom_from_rig * (motion * view.rig_from_cam)};
+  return {time_ns, frame.odom_from_rig * frame.rig_from_view(view)};
 }
 
 void Atlas::add_poses(const Submap& submap, std::map<int, Trajectory>& trajectories, int camera) const {

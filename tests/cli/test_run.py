@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import lzma
 import resource
 import shutil
 import signal
@@ -209,3 +210,17 @@ def test_black_frames_end_in_an_error(recording, tmp_path):
     rig = recording / "rig.yaml"
     assert "light and texture" in error_of("run", images, images, "--calib", rig, "-o", tmp_path / "run")
     assert "no keyframes" in error_of("export", tmp_path / "run", "-o", tmp_path / "exported")
+
+
+@pytest.mark.parametrize("version", [1])
+def test_a_map_of_each_released_format_opens_whole(version, tmp_path):
+    """The maps are of `simulate --world room --size 0.25 --length 0.5 --fps 10`, run with --dense."""
+    stored = Path(__file__).parent / "maps" / f"version-{version}"
+    (tmp_path / "map.db").write_bytes(lzma.decompress(stored.with_suffix(".db.xz").read_bytes()))
+    assert map_of(tmp_path / "map.db")["keyframes"] == 6
+    anyrig("export", tmp_path / "map.db", "-o", tmp_path / "export")
+    found, expected = positions(tmp_path / "export/trajectory.tum"), positions(stored.with_suffix(".tum"))
+    assert found.keys() == expected.keys()
+    for time_s, position in expected.items():
+        assert found[time_s] == pytest.approx(position, abs=1e-3)
+    assert b"property float nx" in (tmp_path / "export/cloud.ply").read_bytes()
