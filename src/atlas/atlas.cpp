@@ -124,12 +124,16 @@ void Atlas::apply_solution(const Solution& solution) {
   }
 }
 
-Frame Atlas::in_world(Frame frame, const Seat& seat, bool is_node) const {
-  const Similarity world_from_rig = map_.world_from(seat);
-  recalibrate(frame, solution_);
+void Atlas::place(Frame& frame, const Similarity& world_from_rig) const {
   frame.transform(world_from_rig * Similarity{frame.odom_from_rig.inverse()});
   // Once refinement has measured the metre, it holds for the whole map.
   if (solution_.scale_sigma) frame.units_per_m = 1;
+}
+
+Frame Atlas::in_world(Frame frame, const Seat& seat, bool is_node) const {
+  const Similarity world_from_rig = map_.world_from(seat);
+  recalibrate(frame, solution_);
+  place(frame, world_from_rig);
   std::optional<PoseFit> fit;
   if (!is_node && solution_.refined) {
     fit = solve_again(frame, solution_.rig, [&](LandmarkId id) -> std::optional<PointEstimate> {

@@ -54,6 +54,9 @@ class Atlas {
   // For such a frame: where a view's camera was, and when by that camera's own clock.
   TimedPose camera_pose(const Frame& frame, const View& view) const;
 
+  // Takes a frame from its odometry's frame and unit into the world's.
+  void place(Frame& frame, const Similarity& world_from_rig) const;
+
   const Map& map() const { return map_; }
   // What the newest run's solution found, without its poses and points.
   const Solution& solution() const { return solution_; }

@@ -41,7 +41,7 @@ SparseModel sparse_model_of(const Atlas& atlas, int group) {
     const Node& node = map.nodes[index];
     if (node.group != group) continue;
     Frame frame = node.keyframe;
-    frame.transform(map.world_from(index) * Similarity{frame.odom_from_rig.inverse()});
+    atlas.place(frame, map.world_from(index));
     SparseModel::Station station{index, frame.odom_from_rig, node.run + 1 == std::ssize(map.runs)};
     for (const View& view : frame.views) {
       const auto [time_ns, world_from_cam] = atlas.camera_pose(frame, view);

@@ -17,7 +17,7 @@ SparseModel walk(const std::function<double(double)>& path_y, const std::functio
   for (int z = 0; z < 100; ++z) {
     SparseModel::Shot shot;
     for (int i = 0; i < 60; ++i) {
-      shot.sightings.push_back({static_cast<int>(model.points.size())});
+      shot.sightings.push_back({static_cast<int>(model.points.size()), Vec2f::Zero()});
       const Vec3 noise{uniform(random), uniform(random), uniform(random)};
       model.points.push_back(
           {place(i, {uniform(random), uniform(random), z + uniform(random)}) + 0.02 * noise});
