@@ -14,6 +14,11 @@ dependencies:
   - libblas=*=*netlib  # OpenCV links one. We never call it, and OpenBLAS would spin on every core at start-up
   - ffmpeg=*=lgpl*
   - libdeflate
+  - zstd
+  - lz4-c
+  - bzip2
+  - libcurl
+  - libzenohc=1.7
   - libjpeg-turbo=3
   - libhwy=1.4
   - tbb-devel
