@@ -9,10 +9,10 @@
 
 namespace anyrig {
 
-std::optional<ViewPair> ViewPairCollector::add(const cv::Mat& pixels) {
+std::optional<ViewPair> ViewPairCollector::add(const cv::Mat& pixels, const cv::Mat& mask) {
   constexpr double kFlowShare = 0.06;  // of the diagonal
   std::swap(latest_, previous_);
-  latest_.build(pixels);
+  latest_.build(pixels, mask);
   const int level = base_level_for(pixels.cols, pixels.rows);
   follow_tracks(level);
 

@@ -17,7 +17,7 @@ struct ViewPair {
 class ViewPairCollector {
  public:
   // Takes 8-bit grey or BGR. Returns a pair each time that the view has changed enough.
-  std::optional<ViewPair> add(const cv::Mat& pixels);
+  std::optional<ViewPair> add(const cv::Mat& pixels, const cv::Mat& mask = {});
 
  private:
   struct Track {

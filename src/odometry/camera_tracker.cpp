@@ -39,7 +39,7 @@ bool CameraTracker::load(const Image& image) {
                 std::to_string(lens.width()) + "x" + std::to_string(lens.height()) +
                 " pixels, as its calibration says");
   }
-  next_.build(pixels_);
+  next_.build(pixels_, image.mask);
   return true;
 }
 

@@ -20,7 +20,8 @@ Lens first_guess(const StreamInfo& stream, const ImageSource& next_image) {
     const std::optional<Image> image = next_image();
     if (!image) break;
     const cv::Mat pixels = image->pixels();
-    if (auto pair = pixels.empty() ? std::nullopt : collector.add(pixels)) pairs.push_back(std::move(*pair));
+    if (auto pair = pixels.empty() ? std::nullopt : collector.add(pixels, image->mask))
+      pairs.push_back(std::move(*pair));
   }
   return guess_lens(stream.width, stream.height, pairs);
 }

@@ -20,7 +20,7 @@ void update(RigTracker& tracker, const Capture& capture, std::vector<Pyramid>& p
   for (const Image& image : capture) {
     const cv::Mat pixels = tracker.uses(image.camera) ? image.pixels() : cv::Mat();
     if (pixels.empty()) continue;
-    pyramids[image.camera].build(pixels);
+    pyramids[image.camera].build(pixels, image.mask);
     views.push_back({image.camera, image.time_ns, &pyramids[image.camera]});
   }
   tracker.update(views);

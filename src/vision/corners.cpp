@@ -143,6 +143,9 @@ HWY_EXPORT(find_maxima);
 std::vector<Corner> detect_corners(const Pyramid& pyramid, int level) {
   std::vector<Corner> corners;
   HWY_DYNAMIC_DISPATCH(find_maxima)(pyramid[level], scale_of(level), corners);
+  std::erase_if(corners, [&](const Corner& corner) {
+    return pyramid.is_masked(corner.pixel.x(), corner.pixel.y(), 4 * scale_of(level));
+  });
   std::ranges::stable_sort(corners, std::greater{}, &Corner::strength);
   return corners;
 }

@@ -12,7 +12,7 @@ struct Corner {
   float strength = 0;  // the mean squared gradient along the weakest direction, in (grey levels per pixel)^2
 };
 
-// The local maxima of the Shi-Tomasi score in one level, strongest first.
+// The local maxima of the Shi-Tomasi score in one level, strongest first. None touches the mask.
 std::vector<Corner> detect_corners(const Pyramid& pyramid, int level);
 
 }  // namespace anyrig

@@ -20,6 +20,8 @@ struct Image {
   std::function<cv::Mat()> depth_m;
   // When the depth was taken, which need not be time_ns.
   TimeNs depth_time_ns = 0;
+  // Optional: 8 bits for each pixel, 0 where no feature may be taken or tracked.
+  cv::Mat mask;
 };
 
 }  // namespace anyrig

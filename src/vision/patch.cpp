@@ -221,6 +221,7 @@ std::optional<Alignment> align_patch(const Patch& patch, const Pyramid& pyramid,
   if (!inside || !(alignment.covariance.determinant() > 0 && alignment.covariance.trace() > 0))
     return std::nullopt;
   pixel *= scale;
+  if (pyramid.is_masked(pixel.x(), pixel.y(), scale * reach.maxCoeff())) return std::nullopt;
   warp *= scale;
   alignment.covariance *= scale * scale;
   return alignment;

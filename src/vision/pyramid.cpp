@@ -109,7 +109,22 @@ void Pyramid::allocate(int width, int height) {
   for (std::size_t level = 0; level < planes_.size(); ++level) planes_[level].data = &storage_[starts[level]];
 }
 
-void Pyramid::build(const cv::Mat& image) {
+bool Pyramid::is_masked(float x, float y, float half_side) const {
+  if (mask_.empty()) return false;
+  const auto stretch = [](float at, int from, int to) {
+    return std::clamp(static_cast<int>((at + 0.5F) * to / from), 0, to - 1);
+  };
+  for (const float dy : {-half_side, 0.0F, half_side}) {
+    const std::uint8_t* const row = mask_.ptr(stretch(y + dy, planes_[0].height, mask_.rows));
+    for (const float dx : {-half_side, 0.0F, half_side}) {
+      if (row[stretch(x + dx, planes_[0].width, mask_.cols)] == 0) return true;
+    }
+  }
+  return false;
+}
+
+void Pyramid::build(const cv::Mat& image, const cv::Mat& mask) {
+  mask_ = mask;
   if (planes_.empty() || planes_[0].width != image.cols || planes_[0].height != image.rows) {
     allocate(image.cols, image.rows);
   }

@@ -24,8 +24,12 @@ class Pyramid {
   // Every level repeats its edge pixels this far outwards.
   static constexpr int kBorder = 8;
 
-  // Takes 8-bit grey or BGR, and reuses its memory from one image to the next.
-  void build(const cv::Mat& image);
+  // Takes 8-bit grey or BGR, and reuses its memory from one image to the next. `mask` is as in Image, but
+  // may have any size: it is stretched over the image.
+  void build(const cv::Mat& image, const cv::Mat& mask = {});
+
+  // Whether the mask hides the middle, a side or a corner of a square in level 0.
+  bool is_masked(float x, float y, float half_side) const;
 
   const Plane& operator[](int level) const { return planes_[level]; }
   int top_level() const { return static_cast<int>(planes_.size()) - 1; }
@@ -40,6 +44,7 @@ class Pyramid {
   std::vector<Plane> planes_;
   std::vector<std::uint8_t> storage_;
   std::vector<std::uint16_t> column_sums_;
+  cv::Mat mask_;
 };
 
 // The finest level worth using: above 0 for images larger than tracking gains from.
