@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(anyrig VERSION 0.1.0 LANGUAGES CXX)
 
 option(ANYRIG_TESTS "Build the tests and benchmarks" OFF)
+set(ANYRIG_TORCH_PREFIX "" CACHE PATH "Where LibTorch is; without it, the networks are not built")
 set(ANYRIG_RERUN_PREFIX "" CACHE PATH "Where Rerun's C++ SDK is; without it, --view is not built")
 
 set(CMAKE_CXX_STANDARD 20)

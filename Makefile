@@ -14,14 +14,21 @@ export CCACHE_COMPILERCHECK := %compiler% --version
 
 CONFIGURE := $(ENV)/bin/cmake -S . -B build -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
 	-DCMAKE_PREFIX_PATH=$(ENV) -DCMAKE_CXX_COMPILER=$(ENV)/bin/g++ -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
+WITH_TORCH := -DANYRIG_TORCH_PREFIX=$(shell realpath -m .env-nn)
 
-.PHONY: help build view demo test lint format benchmark clean configure-dev
+.PHONY: help build core view demo test lint format benchmark clean configure-dev
 .NOTPARALLEL:
 
 help: ## List these targets
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 12
 
-build: ## Build build/bin/anyrig
+build: ## Build build/bin/anyrig, with the networks' module that models need
+	@tools/environment.sh
+	@tools/environment.sh nn
+	@$(CONFIGURE) $(WITH_TORCH)
+	@$(NINJA) anyrig
+
+core: ## Build it without fetching LibTorch
 	@tools/environment.sh
 	@test -f build/build.ninja || $(CONFIGURE)
 	@$(NINJA) anyrig
@@ -32,7 +39,7 @@ view: ## Build it with the Rerun module, which --view needs
 	@$(CONFIGURE) -DANYRIG_RERUN_PREFIX=$(shell realpath -m .env-view)
 	@$(NINJA) anyrig
 
-demo: build ## Render a drive of a four-camera rig, run on it and score the result
+demo: core ## Render a drive of a four-camera rig, run on it and score the result
 	build/bin/anyrig simulate --rig kitti-360 --length 150 -o $(DEMO)/recording --overwrite
 	build/bin/anyrig run $(DEMO)/recording -o $(DEMO)/run --overwrite
 	build/bin/anyrig eval $(DEMO)/run/trajectory.tum $(DEMO)/recording/truth.tum
@@ -60,4 +67,5 @@ clean: ## Remove the build and the demo's output, but not the environment
 
 configure-dev:
 	@tools/environment.sh dev
-	@$(CONFIGURE) -DANYRIG_TESTS=ON
+	@tools/environment.sh nn
+	@$(CONFIGURE) $(WITH_TORCH) -DANYRIG_TESTS=ON

@@ -26,7 +26,8 @@ anyrig_library(atlas anyrig_map)
 anyrig_library(dense anyrig_map)
 anyrig_library(io anyrig_vision opencv_imgcodecs libdeflate::libdeflate_shared libjpeg-turbo::turbojpeg
                yaml-cpp::yaml-cpp nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
-anyrig_library(pipeline anyrig_odometry anyrig_atlas anyrig_dense anyrig_io)
+anyrig_library(learned anyrig_odometry anyrig_atlas anyrig_dense anyrig_io)
+anyrig_library(pipeline anyrig_learned)
 anyrig_library(report anyrig_pipeline)
 anyrig_library(view anyrig_pipeline)
 
@@ -63,3 +64,14 @@ target_link_libraries(anyrig PRIVATE anyrig_report anyrig_view anyrig_sim CLI11:
 target_compile_definitions(anyrig PRIVATE ANYRIG_VERSION="${PROJECT_VERSION}")
 # CLI11 takes far longer to optimise than to run.
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O1)
+
+# Loaded only for a model. Like Rerun's, once it has been asked for, it is kept in step with the program.
+if(ANYRIG_TORCH_PREFIX)
+  add_subdirectory(nn)
+  file(GLOB_RECURSE adapters CONFIGURE_DEPENDS learned/*_module.cpp)
+  add_library(anyrig_learned_module MODULE ${adapters})
+  set_target_properties(anyrig_learned_module PROPERTIES OUTPUT_NAME anyrig_learned)
+  target_link_libraries(anyrig_learned_module PRIVATE anyrig_nn anyrig_learned)
+  target_link_options(anyrig_learned_module PRIVATE LINKER:--no-undefined)
+  add_dependencies(anyrig anyrig_learned_module)
+endif()

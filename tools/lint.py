@@ -19,6 +19,7 @@ ROOT = Path(__file__).resolve().parent.parent
 TOOLS = (ROOT / ".env").resolve() / "bin"
 PASSES = Path.home() / ".cache/anyrig/clang-tidy"
 SETTINGS = [Path(".clang-tidy"), Path("environment.yml"), Path("environment-dev.yml")]
+OPTIONAL = ("*_module.cpp", "nn/*", "nn/*/*")
 
 
 def run(tool: str, *words: str | Path) -> bool:
@@ -73,7 +74,7 @@ def tidy(files: list[Path], jobs: int) -> bool:
     commands = {Path(entry["file"]).resolve(): entry["command"] for entry in database}
     # An optional module that is not built has no headers to be checked against.
     units = [
-        unit for unit in units_for(files) if ROOT / unit in commands or not unit.stem.endswith("_module")
+        unit for unit in units_for(files) if ROOT / unit in commands or not any(map(unit.match, OPTIONAL))
     ]
     marks = {unit: PASSES / fingerprint(unit, version + commands.get(ROOT / unit, "")) for unit in units}
     stale = [unit for unit, mark in marks.items() if not mark.exists()]

@@ -1,0 +1,46 @@
+#include "nn/catalogue.hpp"
+
+#include "nn/models/depth_anything.hpp"
+#include "nn/models/places.hpp"
+
+namespace anyrig::nn {
+namespace {
+
+constexpr Architecture kArchitectures[] = {
+    {"da3", "model.cam_dec", "tiny small base large", build_depth_anything},
+    {"megaloc", "aggregator.agg", "tiny base", build_megaloc},
+    {"salad", "aggregator.dust_bin", "tiny base", build_salad},
+    {"dinov2", "cls_token", "tiny small base large", build_dinov2},
+    {"dinov2", "embeddings.cls_token", "", build_dinov2},
+};
+
+}  // namespace
+
+std::span<const Architecture> architectures() { return kArchitectures; }
+
+const Architecture& architecture_of(const Weights& weights) {
+  for (const Architecture& architecture : kArchitectures)
+    if (weights.has(architecture.mark)) return architecture;
+  throw Error(weights.origin() + " holds no network that anyrig knows; see docs/models.md for those it does");
+}
+
+std::unique_ptr<Network> seed_network(const std::string& name, const Weights& seeded) {
+  std::string known;
+  for (const Architecture& architecture : kArchitectures) {
+    std::istringstream sizes{std::string(architecture.sizes)};
+    for (std::string size; sizes >> size;) {
+      const std::string candidate = std::string(architecture.name) + '-' + size;
+      if (candidate == name) return architecture.build(seeded, size);
+      known += ' ' + candidate;
+    }
+  }
+  throw Error("there is no network named " + name + "; choose from" + known);
+}
+
+std::unique_ptr<Network> load_network(const Weights& weights) {
+  std::unique_ptr<Network> network = architecture_of(weights).build(weights, "");
+  weights.check_all_used();
+  return network;
+}
+
+}  // namespace anyrig::nn

@@ -1,0 +1,64 @@
+#include "nn/models/places.hpp"
+
+#include <functional>
+
+#include "nn/blocks/dinov2.hpp"
+#include "nn/blocks/salad.hpp"
+
+namespace anyrig::nn {
+namespace {
+
+constexpr SaladShape kTinySalad{.clusters = 8, .cluster_width = 16, .class_width = 16, .hidden = 32};
+
+class PooledDinov2 final : public PlaceModel {
+ public:
+  using Pool = std::function<Tensor(const Tensor& tokens)>;
+
+  PooledDinov2(const Weights& weights, Dinov2 encoder, Pool pool, Size input, double threshold)
+      : device_(weights.compute().device),
+        encoder_(std::move(encoder)),
+        pool_(std::move(pool)),
+        input_(input),
+        threshold_(threshold) {}
+
+  Size input_size(Size /*original*/) const override { return input_; }
+  double threshold() const override { return threshold_; }
+
+  Tensor describe(const Tensor& images) override {
+    return unit_length(pool_(encoder_(normalise_colours(images.to(device_))))).cpu();
+  }
+
+ private:
+  c10::Device device_;
+  Dinov2 encoder_;
+  Pool pool_;
+  Size input_;
+  double threshold_;
+};
+
+}  // namespace
+
+std::unique_ptr<Network> build_dinov2(const Weights& weights, std::string_view size) {
+  const auto class_token = [](const Tensor& tokens) { return tokens.select(1, 0); };
+  return std::make_unique<PooledDinov2>(weights, Dinov2(weights, {dinov2_shape(size)}), class_token,
+                                        Size{224, 224}, 0.8);
+}
+
+std::unique_ptr<Network> build_salad(const Weights& weights, std::string_view size) {
+  const Dinov2 encoder(weights / "backbone.model", {dinov2_shape(size)});
+  const Salad salad(weights / "aggregator", encoder.width(), size == "tiny" ? kTinySalad : SaladShape{});
+  return std::make_unique<PooledDinov2>(weights, encoder, salad, Size{322, 322}, 0.7);
+}
+
+std::unique_ptr<Network> build_megaloc(const Weights& weights, std::string_view size) {
+  const bool tiny = size == "tiny";
+  const Dinov2 encoder(weights / "backbone", {dinov2_shape(size)});
+  const Salad salad(weights / "aggregator.agg", encoder.width(),
+                    tiny ? kTinySalad : SaladShape{.cluster_width = 256});
+  const Weights last = weights / "aggregator.linear";
+  const Linear shorten(last, salad.length(), last.size("weight", 0, tiny ? 64 : 8448));
+  const auto pool = [salad, shorten](const Tensor& tokens) { return shorten(salad(tokens)); };
+  return std::make_unique<PooledDinov2>(weights, encoder, pool, Size{322, 322}, 0.5);
+}
+
+}  // namespace anyrig::nn
