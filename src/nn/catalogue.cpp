@@ -1,13 +1,20 @@
 #include "nn/catalogue.hpp"
 
 #include "nn/models/depth_anything.hpp"
+#include "nn/models/loger.hpp"
+#include "nn/models/magma.hpp"
 #include "nn/models/places.hpp"
+#include "nn/models/vggt.hpp"
 
 namespace anyrig::nn {
 namespace {
 
 constexpr Architecture kArchitectures[] = {
     {"da3", "model.cam_dec", "tiny small base large", build_depth_anything},
+    {"loger", "ttt_layers", "tiny star-tiny large star-large", build_loger},
+    {"vggt", "aggregator.global_blocks", "tiny large", build_vggt},
+    {"omega", "aggregator.inter_frame_blocks", "tiny large", build_vggt_omega},
+    {"magma", "mv_dec_blocks1", "tiny large", build_magma},
     {"megaloc", "aggregator.agg", "tiny base", build_megaloc},
     {"salad", "aggregator.dust_bin", "tiny base", build_salad},
     {"dinov2", "cls_token", "tiny small base large", build_dinov2},
