@@ -3,10 +3,11 @@
 #include <algorithm>
 
 #include <malloc.h>
-#include <tbb/parallel_for.h>
 
+#include "atlas/adoption.hpp"
 #include "atlas/calibration_freedom.hpp"
 #include "atlas/refinement.hpp"
+#include "geometry/error.hpp"
 
 namespace anyrig {
 
@@ -23,15 +24,6 @@ void release_appearances(Map& map) {
 #endif
 }
 
-void recalibrate(Frame& frame, const Solution& solution) {
-  for (View& view : frame.views) {
-    if (view.camera >= std::ssize(solution.cameras)) continue;
-    const Solution::CameraChange& change = solution.cameras[view.camera];
-    view.rig_from_cam = view.rig_from_cam * change.old_from_new_mount;
-    view.time_ns += std::llround(change.clock_offset_s * 1e9);
-  }
-}
-
 }  // namespace
 
 Atlas::Atlas(const AtlasOptions& options)
@@ -39,26 +31,38 @@ Atlas::Atlas(const AtlasOptions& options)
 
 void Atlas::apply(const Record& record) {
   if (const auto* const start = std::get_if<RunStart>(&record)) {
-    // A later run fits itself to the map as it is, whose frame its user relies on.
-    builder_.solve();
-    for (PoseGraph::Node& node : map_.graph.nodes) node.fixed = true;
-    map_.runs.push_back(*start);
+    map_.runs.push_back({*start});
+    open_runs(map_.newest_run(), /*is_merge=*/false);
     first_node_of_run_ = map_.nodes.size();
-    rejections_.clear();
-    solution_ = {};
-    is_dense_ = false;
+  } else if (const auto* const merge = std::get_if<Merge>(&record)) {
+    if (merge->runs > std::ssize(map_.runs))
+      throw Error("a merge has more runs than its map; the map is damaged");
+    open_runs(static_cast<int>(map_.runs.size()) - merge->runs, /*is_merge=*/true);
   } else if (const auto* const submap = std::get_if<Submap>(&record)) {
-    builder_.add(*submap);
+    builder_.add(*submap, map_.newest_run());
     locator_.note(*submap);
   } else if (const auto* const loop = std::get_if<Loop>(&record)) {
     builder_.add(*loop);
   } else if (const auto* const rejection = std::get_if<Rejection>(&record)) {
-    ++rejections_[rejection->reason];
+    rejections_.push_back(*rejection);
   } else if (const auto* const depth = std::get_if<SubmapDepth>(&record)) {
     map_.depths.push_back(*depth);
-    is_dense_ = true;
+    map_.runs.back().is_dense = true;
   } else {
-    apply_solution(std::get<Solution>(record));
+    builder_.solve();
+    adopt(std::get<Solution>(record), map_);
+  }
+}
+
+void Atlas::open_runs(int first, bool is_merge) {
+  builder_.solve();
+  map_.first_open_run = first;
+  map_.is_merged = is_merge;
+  rejections_.clear();
+  for (int node = 0; node < std::ssize(map_.nodes); ++node) {
+    // A later run fits itself to the map as it is, whose frame its user relies on.
+    map_.graph.nodes[node].fixed = !map_.is_open(node);
+    if (map_.is_open(node)) map_.doubt_unit(node);
   }
 }
 
@@ -84,8 +88,8 @@ std::optional<Rig> Atlas::better_lenses() {
   // A guessed calibration comes from more keyframes than these.
   if (map_.runs.back().trust == CalibrationTrust::kGuessed) return std::nullopt;
   const auto has_free_lens = [](const Bundle::Camera& camera) { return camera.internal.is_free(); };
-  if (std::ranges::none_of(free_calibration(map_), has_free_lens)) return std::nullopt;
-  return refine(map_, {}).rig;
+  if (std::ranges::none_of(free_calibration(map_, map_.newest_run()), has_free_lens)) return std::nullopt;
+  return refine(map_, {}).runs.back().rig;
 }
 
 Solution Atlas::conclude(bool refine) {
@@ -99,94 +103,11 @@ Solution Atlas::conclude(bool refine) {
     }
     return anyrig::refine(map_, same_landmarks);
   }
-  Solution solution{map_.runs.back().rig};
+  Solution solution;
+  for (const Run& run : std::span(map_.runs).subspan(map_.first_open_run)) solution.runs.push_back({run.rig});
   for (int node = 0; node < std::ssize(map_.nodes); ++node)
     solution.poses.push_back({map_.nodes[node].keyframe.id, map_.world_from(node)});
   return solution;
-}
-
-void Atlas::apply_solution(const Solution& solution) {
-  builder_.solve();
-  map_.runs.back().rig = solution.rig;
-  solution_ = {solution.rig, solution.cameras, solution.scale_sigma, solution.refined};
-  for (std::size_t node = first_node_of_run_; node < map_.nodes.size(); ++node)
-    recalibrate(map_.nodes[node].keyframe, solution);
-  for (const auto& [keyframe, world_from_rig] : solution.poses) {
-    const auto seat = map_.seats.find(keyframe);
-    if (seat != map_.seats.end() && map_.nodes[seat->second.node].keyframe.id == keyframe)
-      map_.graph.nodes[seat->second.node].world_from_node = world_from_rig;
-  }
-  for (const auto& [id, in_world] : solution.points) {
-    const auto index = map_.landmark_indices.find(id);
-    if (index == map_.landmark_indices.end()) continue;
-    MapLandmark& landmark = map_.landmarks[index->second];
-    landmark.in_host = map_.world_from(landmark.host).inverse() * in_world;
-  }
-}
-
-void Atlas::place(Frame& frame, const Similarity& world_from_rig) const {
-  frame.transform(world_from_rig * Similarity{frame.odom_from_rig.inverse()});
-  // Once refinement has measured the metre, it holds for the whole map.
-  if (solution_.scale_sigma) frame.units_per_m = 1;
-}
-
-Frame Atlas::in_world(Frame frame, const Seat& seat, bool is_node) const {
-  const Similarity world_from_rig = map_.world_from(seat);
-  recalibrate(frame, solution_);
-  place(frame, world_from_rig);
-  std::optional<PoseFit> fit;
-  if (!is_node && solution_.refined) {
-    fit = solve_again(frame, solution_.rig, [&](LandmarkId id) -> std::optional<PointEstimate> {
-      const MapLandmark* const landmark = map_.find(id);
-      if (landmark == nullptr || map_.group_of(landmark->host) != map_.group_of(seat.node))
-        return std::nullopt;
-      return map_.in_world(*landmark);
-    });
-  }
-  frame.odom_from_rig = fit ? fit->world_from_rig : world_from_rig.rigid;
-  return frame;
-}
-
-Frame Atlas::in_world(const Keyframe& keyframe) const {
-  const Seat& seat = map_.seats.at(keyframe.id);
-  return in_world(keyframe, seat, map_.nodes[seat.node].keyframe.id == keyframe.id);
-}
-
-TimedPose Atlas::camera_pose(const Frame& frame, const View& view) const {
-  const std::vector<double>& offsets_s = map_.runs.back().clock_offsets_s;
-  TimeNs time_ns = view.time_ns;
-  if (view.camera < std::ssize(offsets_s)) time_ns -= std::llround(offsets_s[view.camera] * 1e9);
-  if (view.camera < std::ssize(solution_.cameras))
-    time_ns -= std::llround(solution_.cameras[view.camera].clock_offset_s * 1e9);
-  return {time_ns, frame.odom_from_rig * frame.rig_from_view(view)};
-}
-
-void Atlas::add_poses(const Submap& submap, std::map<int, Trajectory>& trajectories, int camera) const {
-  struct Task {
-    const Frame* frame;
-    Seat seat;
-    bool solved;
-    std::optional<TimedPose> pose;
-  };
-  std::vector<Task> tasks;
-  auto local = submap.frames.begin();
-  for (const Keyframe& keyframe : submap.keyframes) {
-    const Seat& seat = map_.seats.at(keyframe.id);
-    tasks.push_back({&keyframe, seat, map_.nodes[seat.node].keyframe.id == keyframe.id});
-    for (; local != submap.frames.end() && local->reference == keyframe.id; ++local) {
-      tasks.push_back(
-          {&local->frame, {seat.node, seat.node_from_frame * Similarity{local->reference_from_rig}}, false});
-    }
-  }
-  tbb::parallel_for(std::size_t{0}, tasks.size(), [&](std::size_t i) {
-    Task& task = tasks[i];
-    const Frame frame = in_world(*task.frame, task.seat, task.solved);
-    const auto view = std::ranges::find(frame.views, camera, &View::camera);
-    if (view != frame.views.end()) task.pose = camera_pose(frame, *view);
-  });
-  for (const Task& task : tasks) {
-    if (task.pose) trajectories[map_.group_of(task.seat.node)].push_back(*task.pose);
-  }
 }
 
 }  // namespace anyrig

@@ -7,7 +7,7 @@
 
 #include "atlas/locator.hpp"
 #include "atlas/map_builder.hpp"
-#include "geometry/trajectory.hpp"
+#include "atlas/run_poses.hpp"
 
 namespace anyrig {
 
@@ -39,45 +39,36 @@ class Atlas {
   // changed.
   std::optional<Rig> better_lenses();
 
-  // The final poses of the newest run, to be stored and applied. Places can no longer be recognised
-  // afterwards.
+  // The final poses of the newest run, or of a merge, to be stored and applied. Places can no longer be
+  // recognised afterwards.
   Solution conclude(bool refine);
 
-  // Adds a camera's poses on a submap's frames to the trajectory of their group. After refinement, each frame
-  // is solved again against the map.
-  void add_poses(const Submap& submap, std::map<int, Trajectory>& trajectories, int camera = 0) const;
-
-  // One of the newest run's keyframes, whether or not it became a node, with the final calibration and with
-  // the world in place of the odometry's frame.
-  Frame in_world(const Keyframe& keyframe) const;
-
-  // For such a frame: where a view's camera was, and when by that camera's own clock.
-  TimedPose camera_pose(const Frame& frame, const View& view) const;
-
-  // Takes a frame from its odometry's frame and unit into the world's.
-  void place(Frame& frame, const Similarity& world_from_rig) const;
+  // As in RunPoses, for the newest run.
+  void add_poses(const Submap& submap, std::map<int, Trajectory>& trajectories) const {
+    RunPoses(map_, map_.newest_run()).add_poses(submap, trajectories);
+  }
+  Frame in_world(const Keyframe& keyframe) const {
+    return RunPoses(map_, map_.newest_run()).in_world(keyframe);
+  }
 
   const Map& map() const { return map_; }
-  // What the newest run's solution found, without its poses and points.
-  const Solution& solution() const { return solution_; }
-  bool is_dense() const { return is_dense_; }  // the newest run has depth
+  // What refinement made of the newest run's cameras.
+  const Solution::Run& solution() const { return map_.runs.back().solved; }
   int loop_count() const { return static_cast<int>(map_.loops(/*withdrawn=*/false).size()); }
   int withdrawn_loop_count() const { return static_cast<int>(map_.loops(/*withdrawn=*/true).size()); }
-  const std::map<RejectionReason, int>& rejections() const { return rejections_; }
+  // Since the newest run or merge began.
+  const std::vector<Rejection>& rejections() const { return rejections_; }
 
  private:
-  void apply_solution(const Solution& solution);
-  Frame in_world(Frame frame, const Seat& seat, bool is_node) const;
+  void open_runs(int first, bool is_merge);
 
   AtlasOptions options_;
   Map map_;
   MapBuilder builder_;
   Locator locator_;
-  std::map<RejectionReason, int> rejections_;
+  std::vector<Rejection> rejections_;
   std::size_t first_node_of_run_ = 0;
   std::size_t next_calibration_at_ = 30;  // nodes
-  Solution solution_;
-  bool is_dense_ = false;
 };
 
 }  // namespace anyrig

@@ -15,14 +15,14 @@ constexpr double kMaxFocalSigma = 0.1;
 // Leaves a lens's focal length and centre as they are now.
 void hold_focal(Bundle::Camera& camera);
 
-// The newest run's cameras, with priors that say which of their numbers refinement may change, and how far.
-std::vector<Bundle::Camera> free_calibration(const Map& map);
+// A run's cameras, with priors that say which of their numbers refinement may change, and how far.
+std::vector<Bundle::Camera> free_calibration(const Map& map, int run);
 
 // The share by which errors that do not average out, such as a rolling shutter's, may shift the focal length
-// of one of the newest run's cameras. Infinite for a camera that never turns.
-double focal_bias(const Map& map, int camera);
+// of one of a run's cameras. Infinite for a camera that never turns.
+double focal_bias(const Map& map, int run, int camera);
 
-// Whether the newest run's metre is the distance between its cameras 0 and 1, which are free to move.
-bool is_scaled_by_spacing(const Map& map);
+// Whether a run's metre is the distance between its cameras 0 and 1, which are free to move.
+bool is_scaled_by_spacing(const Map& map, int run);
 
 }  // namespace anyrig

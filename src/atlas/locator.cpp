@@ -1,45 +1,14 @@
 #include "atlas/locator.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <queue>
 
+#include "atlas/drift.hpp"
 #include "atlas/revisit.hpp"
 
 namespace anyrig {
 namespace {
 
-constexpr std::size_t kNeighbourhood = 120;
-constexpr int kWindowRadius = 2;
 constexpr int kGapNodes = 10;  // the newest nodes always look alike
-
-// The most that the odometry could have drifted between two nodes, in the world's unit, by the best route.
-double max_drift(const Map& map, int from, int to) {
-  constexpr double kMetricShare = 0.05;
-  constexpr double kUnscaledShare = 0.4;
-  std::vector<bool> done(map.nodes.size());
-  std::priority_queue<std::pair<double, int>, std::vector<std::pair<double, int>>, std::greater<>> queue;
-  for (queue.emplace(0, from); !queue.empty();) {
-    const auto [drift, node] = queue.top();
-    queue.pop();
-    if (node == to) return drift;
-    if (done[node]) continue;
-    done[node] = true;
-    const Node& here = map.nodes[node];
-    for (const int index : here.edges) {
-      const PoseGraph::Edge& edge = map.graph.edges[index];
-      const int other = edge.first == node ? edge.second : edge.first;
-      if (edge.withdrawn || done[other]) continue;
-      const double length =
-          (map.world_from(other).rigid.translation() - map.world_from(node).rigid.translation()).norm();
-      const double guessed =
-          here.keyframe.provisional ? map.world_from(node).scale / here.typical_inverse_distance : 0;
-      queue.emplace(
-          drift + guessed + length * (here.keyframe.scale_sigma == 0 ? kMetricShare : kUnscaledShare), other);
-    }
-  }
-  return std::numeric_limits<double>::infinity();
-}
 
 }  // namespace
 
@@ -48,12 +17,7 @@ void Locator::note(const Submap& submap) {
     const Seat& seat = map_.seats.at(keyframe.id);
     anchor_at(submap.piece, keyframe, seat);
     chain_ = {submap.piece, keyframe.id, keyframe.odom_from_rig};
-    if (map_.nodes[seat.node].keyframe.id != keyframe.id) continue;
-    for (const View& view : keyframe.views) {
-      if (!view.place) continue;
-      index_.add(*view.place);
-      entry_nodes_.push_back(seat.node);
-    }
+    if (map_.node_of(keyframe.id)) places_.add(seat.node);
   }
 }
 
@@ -66,7 +30,7 @@ std::vector<Record> Locator::locate(const Submap& recent) {
   const bool attached = revisit && (revisit->borrowed_share > 0.3 || is_old(revisit->seat.node));
   std::vector<Record> records;
   for (const int node : candidates(recent, attached)) {
-    auto answer = registration_.relate(map_.excerpt(node, kWindowRadius), recent);
+    auto answer = registration_.relate(map_.excerpt(node, Registration::kOldRadius), recent);
     const Loop* const loop = std::get_if<Loop>(&answer);
     const std::optional<RejectionReason> doubt =
         loop != nullptr ? doubt_about(*loop, recent) : std::get<RejectionReason>(answer);
@@ -99,7 +63,7 @@ bool Locator::is_old(int node) const {
 
 std::vector<int> Locator::nodes_near(const Submap& recent, const Seat& seat, std::size_t count,
                                      bool old) const {
-  std::vector<int> nodes = map_.neighbourhood(seat.node, kNeighbourhood);
+  std::vector<int> nodes = map_.neighbourhood(seat.node, Map::kNeighbourhood);
   std::erase_if(nodes, [&](int node) { return is_old(node) != old; });
   return nodes_in_view(map_, nodes, recent.keyframes.back(), recent.rig, map_.world_from(seat), count);
 }
@@ -111,35 +75,26 @@ void Locator::anchor_at(int piece, const Keyframe& keyframe, const Seat& seat) {
 }
 
 std::vector<int> Locator::candidates(const Submap& recent, bool attached) const {
-  constexpr int kRetrieved = 5;
-  auto limit = entry_nodes_.end();
-  const int first_recent = static_cast<int>(map_.nodes.size()) - kGapNodes;
-  while (limit != entry_nodes_.begin() && limit[-1] >= first_recent &&
-         map_.nodes[limit[-1]].piece == recent.piece)
-    --limit;
-  std::vector<PlaceMatch> matches;
-  for (const View& view : recent.keyframes.back().views) {
-    if (!view.place) continue;
-    std::ranges::copy(index_.query(*view.place, kRetrieved, static_cast<int>(limit - entry_nodes_.begin())),
-                      std::back_inserter(matches));
-  }
-  std::ranges::stable_sort(matches, std::greater{}, &PlaceMatch::score);
+  const int count = static_cast<int>(map_.nodes.size());
+  int limit = count;
+  while (limit > std::max(count - kGapNodes, 0) && map_.nodes[limit - 1].piece == recent.piece) --limit;
+  const std::vector<Places::Match> matches = places_.like(recent.keyframes.back(), map_.newest_run(), limit);
 
   // Where the odometry tracks the map's own landmarks, the places around it are no news.
   const std::optional<Seat> seat = odometry_seat(recent.piece);
-  std::vector<int> covered = attached ? map_.neighbourhood(seat->node, kNeighbourhood) : std::vector<int>();
+  std::vector<int> covered =
+      attached ? map_.neighbourhood(seat->node, Map::kNeighbourhood) : std::vector<int>();
   const auto is_elsewhere = [&](int node) {
     return !seat || map_.group_of(node) != map_.group_of(seat->node);
   };
   std::vector<int> nodes;
-  for (const PlaceMatch& match : matches) {
-    const int node = entry_nodes_[match.entry];
-    // Finding the way back into the map is worth a longer shot.
-    const float threshold = PlaceIndex::kWorthChecking * (is_elsewhere(node) ? 0.6F : 1);
-    if (match.score < threshold || std::ranges::find(covered, node) != covered.end()) continue;
+  for (const auto& [node, score] : matches) {
+    const float threshold = is_elsewhere(node) ? Places::kWorthJoining : Places::kWorthChecking;
+    if (score < threshold || std::ranges::find(covered, node) != covered.end()) continue;
     nodes.push_back(node);
     if (std::ssize(nodes) == (seat ? 1 : 3)) break;
-    for (int step = -kWindowRadius; step <= kWindowRadius; ++step) covered.push_back(node + step);
+    for (int step = -Registration::kOldRadius; step <= Registration::kOldRadius; ++step)
+      covered.push_back(node + step);
   }
   if (nodes.empty() && seat && !attached) {
     // Drift may have put an old place just beyond the reach of the odometry's own search.
@@ -157,14 +112,9 @@ std::optional<RejectionReason> Locator::doubt_about(const Loop& loop, const Subm
     return loop.same_landmarks.size() < kMinForJoin ? std::optional(RejectionReason::kFewLandmarksAgree)
                                                     : std::nullopt;
   }
-  // A place that looks the same but lies further off than drift could explain is another place.
-  const Similarity believed = map_.world_from(*seat) * Similarity{recent.keyframes.back().odom_from_rig};
-  const Similarity claimed = map_.world_from(old) * loop.old_from_new;
-  const double scene = map_.world_from(old).scale / map_.nodes[old].typical_inverse_distance;
-  const double gap = (believed.rigid.translation() - claimed.rigid.translation()).norm();
-  return gap < 0.3 * scene + max_drift(map_, seat->node, old)
-             ? std::nullopt
-             : std::optional(RejectionReason::kTooFarForDrift);
+  const Seat believed{seat->node, seat->node_from_frame * Similarity{recent.keyframes.back().odom_from_rig}};
+  if (drift_explains(map_, believed, {old, loop.old_from_new})) return std::nullopt;
+  return RejectionReason::kTooFarForDrift;
 }
 
 // The newest keyframe reaches the map only several keyframes from now. Tying the loop to the last one that

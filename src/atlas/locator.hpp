@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "atlas/map.hpp"
-#include "atlas/place_index.hpp"
+#include "atlas/places.hpp"
 #include "atlas/registration.hpp"
 
 namespace anyrig {
@@ -47,8 +47,7 @@ class Locator {
 
   const Map& map_;
   const Registration& registration_;
-  PlaceIndex index_;
-  std::vector<int> entry_nodes_;
+  Places places_{map_};
   std::optional<Anchor> anchor_;
   std::optional<Chain> chain_;
 };

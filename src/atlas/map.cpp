@@ -6,6 +6,12 @@
 
 namespace anyrig {
 
+std::optional<int> Map::node_of(KeyframeId keyframe) const {
+  const auto seat = seats.find(keyframe);
+  if (seat == seats.end() || nodes[seat->second.node].keyframe.id != keyframe) return std::nullopt;
+  return seat->second.node;
+}
+
 const MapLandmark* Map::find(LandmarkId id) const {
   const auto found = landmark_indices.find(id);
   return found == landmark_indices.end() ? nullptr : &landmarks[found->second];
@@ -43,9 +49,8 @@ std::vector<std::pair<int, int>> Map::loops(bool withdrawn) const {
   };
   std::vector<std::pair<int, int>> links;
   for (const PoseGraph::Edge& edge : graph.edges) {
-    const bool in_last_run = nodes[edge.second].run + 1 == std::ssize(runs);
-    if (edge.is_loop && edge.withdrawn == withdrawn && in_last_run && is_far_back(edge.first, edge.second) &&
-        comes_back(edge.first, edge.second))
+    if (edge.is_loop && edge.withdrawn == withdrawn && is_open(edge.second) &&
+        is_far_back(edge.first, edge.second) && comes_back(edge.first, edge.second))
       links.emplace_back(edge.first, edge.second);
   }
   std::ranges::stable_sort(links, {}, &std::pair<int, int>::second);
@@ -54,6 +59,14 @@ std::vector<std::pair<int, int>> Map::loops(bool withdrawn) const {
     if (i == 0 || links[i].second - links[i - 1].second > kMaxGap) firsts.push_back(links[i]);
   }
   return firsts;
+}
+
+void Map::doubt_unit(int node) {
+  if (!runs[nodes[node].run].unit_is_spacing) return;
+  nodes[node].keyframe.scale_sigma = std::numeric_limits<double>::infinity();
+  nodes[node].scale_source = ScaleSource::kUnobservable;
+  graph.nodes[node].scale_fixed = false;
+  graph.nodes[node].log_scale_prior.reset();
 }
 
 void Map::regroup() {
@@ -117,12 +130,16 @@ Submap Map::excerpt(int centre, int radius) const {
   const Node& middle = nodes[centre];
   const Similarity centre_from_world = world_from(centre).inverse();
   Submap submap{runs[middle.run].rig, middle.piece, middle.scale_source};
-  for (int step = 0; step <= 2 * radius; ++step) {
-    const int index = centre + (step % 2 == 0 ? -step / 2 : (step + 1) / 2);
-    if (index < 0 || index >= std::ssize(nodes) || nodes[index].piece != middle.piece) continue;
-    Keyframe& keyframe = submap.keyframes.emplace_back(nodes[index].keyframe);
-    keyframe.transform(centre_from_world * world_from(index) * Similarity{keyframe.odom_from_rig.inverse()});
+  const auto take = [&](std::optional<int> index) {
+    if (!index) return;
+    Keyframe& keyframe = submap.keyframes.emplace_back(nodes[*index].keyframe);
+    keyframe.move_to(centre_from_world * world_from(*index));
     if (keyframe.scale_sigma == 0) keyframe.units_per_m = 1;
+  };
+  take(centre);
+  for (std::optional<int> after = centre, before = centre; radius-- > 0;) {
+    take(after = after ? nodes[*after].next : std::nullopt);
+    take(before = before ? nodes[*before].previous : std::nullopt);
   }
   for (const LandmarkId id : observed_landmarks(submap.keyframes)) {
     submap.landmarks.push_back(landmark_in(centre_from_world, *find(id)));

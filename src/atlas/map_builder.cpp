@@ -6,6 +6,7 @@
 #include <Eigen/LU>
 
 #include "atlas/revisit.hpp"
+#include "geometry/error.hpp"
 #include "geometry/statistics.hpp"
 #include "optimize/loop_withdrawal.hpp"
 
@@ -86,15 +87,20 @@ Mat7 drift_covariance(const Node& node, const SE3& motion, double steps) {
 
 }  // namespace
 
-void MapBuilder::add(const Submap& submap) {
-  map_.runs.back().rig = submap.rig;
+void MapBuilder::add(const Submap& submap, int run) {
+  if (submap.rig.size() != map_.runs[run].rig.size())
+    throw Error("a submap has other cameras than its run; the map is damaged");
+  map_.runs[run].rig = submap.rig;
+  tails_.resize(map_.runs.size());
+  if (tails_[run].piece != submap.piece) tails_[run] = {submap.piece};
+  std::deque<Predecessor>& predecessors = tails_[run].predecessors;
   for (const Keyframe& keyframe : submap.keyframes) {
-    if (!predecessors_.empty() && predecessors_.front().piece != submap.piece) predecessors_.clear();
+    if (map_.seats.contains(keyframe.id)) throw Error("a keyframe comes twice; the map is damaged");
     const std::optional<Revisit> revisit = find_revisit(map_, keyframe, submap);
     if (revisit && is_redundant(*revisit)) {
       map_.seats[keyframe.id] = revisit->seat;
     } else {
-      const int node = add_node(keyframe, submap);
+      const int node = add_node(keyframe, submap, run);
       add_sequential_edges(node, submap);
       drop_unverified(map_.nodes[node].keyframe, submap, revisit, map_);
       add_landmarks(node, submap);
@@ -102,12 +108,15 @@ void MapBuilder::add(const Submap& submap) {
         map_.nodes[node].revisit_edge = add_loop_edge(
             {revisit->seat.node, node, revisit->seat.node_from_frame, revisit->information / kSeatDoubt});
     }
-    predecessors_.push_front(
-        {keyframe.id, submap.piece, keyframe.odom_from_rig, observed_landmarks({&keyframe, 1})});
-    if (predecessors_.size() > kNeighbours) predecessors_.pop_back();
+    predecessors.push_front({keyframe.id, keyframe.odom_from_rig, observed_landmarks({&keyframe, 1})});
+    if (predecessors.size() > kNeighbours) predecessors.pop_back();
     close_waiting_loops();
   }
-  // Solving at a fixed share of the graph's size keeps the total cost in proportion to it.
+  solve_if_due();
+}
+
+// Solving at a fixed share of the graph's size keeps the total cost in proportion to it.
+void MapBuilder::solve_if_due() {
   if (unsolved_ > std::max<std::size_t>(3, map_.nodes.size() / 20)) solve();
 }
 
@@ -122,12 +131,13 @@ void MapBuilder::solve() {
   map_.regroup();
 }
 
-int MapBuilder::add_node(const Keyframe& keyframe, const Submap& submap) {
+int MapBuilder::add_node(const Keyframe& keyframe, const Submap& submap, int run) {
+  Tail& tail = tails_[run];
   const int index = static_cast<int>(map_.nodes.size());
   PoseGraph::Node pose{{keyframe.odom_from_rig}};
   int group = index;
-  if (!predecessors_.empty()) {
-    const Predecessor& previous = predecessors_.front();
+  if (!tail.predecessors.empty()) {
+    const Predecessor& previous = tail.predecessors.front();
     const Seat& seat = map_.seats.at(previous.id);
     group = map_.group_of(seat.node);
     pose.world_from_node =
@@ -143,8 +153,13 @@ int MapBuilder::add_node(const Keyframe& keyframe, const Submap& submap) {
     ++unsolved_;
   }
   map_.graph.nodes.push_back(pose);
-  map_.nodes.push_back({keyframe, static_cast<int>(map_.runs.size()) - 1, submap.piece, group,
-                        submap.scale_source, typical_inverse_distance(keyframe, submap)});
+  map_.nodes.push_back(
+      {keyframe, run, submap.piece, group, submap.scale_source, typical_inverse_distance(keyframe, submap)});
+  if (const std::optional<int> previous = std::exchange(tail.node, index)) {
+    map_.nodes[index].rank = map_.nodes[*previous].rank + 1;
+    map_.nodes[index].previous = previous;
+    map_.nodes[*previous].next = index;
+  }
   map_.seats[keyframe.id] = {index};
   return index;
 }
@@ -173,14 +188,14 @@ void MapBuilder::add_landmarks(int node, const Submap& submap) {
 
 void MapBuilder::add_sequential_edges(int node, const Submap& submap) {
   const Node& newest = map_.nodes[node];
-  for (const Predecessor& previous : predecessors_) {
+  int steps = 0;
+  for (const Predecessor& previous : tails_[newest.run].predecessors) {
     const Seat& seat = map_.seats.at(previous.id);
-    const bool is_node = map_.nodes[seat.node].keyframe.id == previous.id;
-    if (!is_node && &previous != &predecessors_.front()) continue;
+    const bool is_node = map_.node_of(previous.id).has_value();
+    if (++steps > 1 && !is_node) continue;
     const Similarity motion{previous.odom_from_rig.inverse() * newest.keyframe.odom_from_rig};
     const Mat7 noise = shared_information(newest, submap, previous.landmarks).inverse();
-    Mat7 information =
-        (noise + drift_covariance(newest, motion.rigid, newest.keyframe.id - previous.id)).inverse();
+    Mat7 information = (noise + drift_covariance(newest, motion.rigid, steps)).inverse();
     if (!is_node) information /= kSeatDoubt;
     map_.add_edge({seat.node, node, seat.node_from_frame * motion, information});
   }
@@ -201,7 +216,9 @@ void MapBuilder::close_waiting_loops() {
     loops_.emplace_back(loop, add_loop_edge({old.node, recent.node, old_from_new, loop.information}));
   }
   std::erase_if(waiting_, has_arrived);
-  if (loops_.size() > closed_before) solve();
+  if (loops_.size() == closed_before) return;
+  // A run's odometry is waiting for the correction. Robots that meet close a loop at every step.
+  map_.is_merged ? solve_if_due() : solve();
 }
 
 int MapBuilder::add_loop_edge(PoseGraph::Edge edge) {

@@ -58,11 +58,12 @@ std::span<const std::uint64_t> latest_below(std::span<const std::uint64_t> posti
 float chance_evidence(int entries) { return 9.5F + 2.5F * std::log10(static_cast<float>(entries)); }
 
 // The entries with the most votes, the older of equals first.
-std::vector<PlaceMatch> shortlist(const std::vector<int>& votes, std::size_t count) {
+std::vector<PlaceMatch> shortlist(const std::vector<int>& votes, std::size_t count,
+                                  const std::function<bool(int)>& is_wanted) {
   std::vector<PlaceMatch> best;
   int to_beat = 0;
   for (int entry = 0; entry < std::ssize(votes); ++entry) {
-    if (votes[entry] <= to_beat) continue;
+    if (votes[entry] <= to_beat || (is_wanted && !is_wanted(entry))) continue;
     const PlaceMatch match{entry, static_cast<float>(votes[entry])};
     best.insert(std::ranges::upper_bound(best, match.score, std::greater{}, &PlaceMatch::score), match);
     if (best.size() > count) best.pop_back();
@@ -97,10 +98,12 @@ std::vector<int> PlaceIndex::count_votes(const PlaceDescriptor& place, int entry
   return votes;
 }
 
-std::vector<PlaceMatch> PlaceIndex::query(const PlaceDescriptor& place, int count, int entry_limit) const {
+std::vector<PlaceMatch> PlaceIndex::query(const PlaceDescriptor& place, int count, int entry_limit,
+                                          const std::function<bool(int)>& is_wanted) const {
   entry_limit = std::min(entry_limit, size());
   if (count <= 0 || entry_limit <= 0) return {};
-  std::vector<PlaceMatch> matches = shortlist(count_votes(place, entry_limit), std::max(count, kShortlist));
+  std::vector<PlaceMatch> matches =
+      shortlist(count_votes(place, entry_limit), std::max(count, kShortlist), is_wanted);
   for (PlaceMatch& match : matches)
     match.score = shared_evidence(place, places_[match.entry]) / chance_evidence(entry_limit);
   std::ranges::stable_sort(matches, std::greater{}, &PlaceMatch::score);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <vector>
 
 #include "map/place_descriptor.hpp"
@@ -13,7 +14,7 @@ struct PlaceMatch {
   float score = 0;  // the evidence, over what the best of so many unrelated places reaches by chance
 };
 
-// Answers "have we been here?". Callers see only entries and scores, which leaves room for other descriptors.
+// Answers "have we been here?" by the built-in descriptor.
 class PlaceIndex {
  public:
   // At most about one new place in ten scores this much, in a small index or a large one.
@@ -23,8 +24,9 @@ class PlaceIndex {
   int add(const PlaceDescriptor& place);
 
   // At most `count` of the entries below `entry_limit`, best first. Those with nothing in common are left
-  // out.
-  std::vector<PlaceMatch> query(const PlaceDescriptor& place, int count, int entry_limit) const;
+  // out, as are any that `is_wanted` declines.
+  std::vector<PlaceMatch> query(const PlaceDescriptor& place, int count, int entry_limit,
+                                const std::function<bool(int entry)>& is_wanted = {}) const;
 
   int size() const { return static_cast<int>(places_.size()); }
 

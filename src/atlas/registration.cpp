@@ -60,7 +60,7 @@ Pairing match_by_place(const Submap& old, const References& references, const Su
                        const Similarity& old_from_rig) {
   constexpr int kMaxDistance = 64;
   Frame placed = current.keyframes.back();
-  placed.transform(old_from_rig * Similarity{placed.odom_from_rig.inverse()});
+  placed.move_to(old_from_rig);
   Pairing pairing;
   for (int index = 0; index < std::ssize(placed.views); ++index) {
     const View& view = placed.views[index];

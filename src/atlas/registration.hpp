@@ -9,6 +9,9 @@ namespace anyrig {
 // How do these old keyframes sit against these new ones, and on what evidence?
 class Registration {
  public:
+  // The old side is a keyframe and this many on either side of it.
+  static constexpr int kOldRadius = 2;
+
   virtual ~Registration() = default;
 
   // The loop joins the first of the old keyframes, in whose frame they all are, to the last of the current

@@ -41,10 +41,11 @@ SparseModel sparse_model_of(const Atlas& atlas, int group) {
     const Node& node = map.nodes[index];
     if (node.group != group) continue;
     Frame frame = node.keyframe;
-    atlas.place(frame, map.world_from(index));
-    SparseModel::Station station{index, frame.odom_from_rig, node.run + 1 == std::ssize(map.runs)};
+    const RunPoses poses(map, node.run);
+    poses.place(frame, map.world_from(index));
+    SparseModel::Station station{index, frame.odom_from_rig, node.run};
     for (const View& view : frame.views) {
-      const auto [time_ns, world_from_cam] = atlas.camera_pose(frame, view);
+      const auto [time_ns, world_from_cam] = poses.camera_pose(frame, view);
       SparseModel::Shot shot{view.camera, time_ns, world_from_cam};
       const SE3 cam_from_world = shot.world_from_cam.inverse();
       const Lens& lens = map.runs[node.run].rig[view.camera].lens;

@@ -25,7 +25,7 @@ struct SparseModel {
   };
   struct Shot {
     int camera = 0;
-    TimeNs time_ns = 0;  // on its camera's own clock, for the newest run
+    TimeNs time_ns = 0;  // on its camera's own clock
     SE3 world_from_cam;
     std::vector<Sighting> sightings;
   };
@@ -33,7 +33,7 @@ struct SparseModel {
   struct Station {
     int node = 0;
     SE3 world_from_rig;
-    bool in_newest_run = false;
+    int run = 0;
     std::vector<Shot> shots;
   };
 

@@ -39,6 +39,15 @@ struct CalibrateArguments {
 };
 void calibrate_command(const CalibrateArguments& arguments);
 
+// anyrig merge
+struct MergeArguments {
+  std::vector<std::filesystem::path> runs;
+  std::filesystem::path output;
+  std::optional<int> threads;
+  bool overwrite = false;
+};
+void merge_command(const MergeArguments& arguments);
+
 // anyrig export
 struct ExportArguments {
   std::filesystem::path run;

@@ -18,6 +18,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 struct MapContents {
+  int format_version = 0;
   int runs = 0;
   std::size_t keyframes = 0;
   int loops = 0;
@@ -45,7 +46,9 @@ bool is_map(const std::filesystem::path& path) {
 Description describe_map(const std::filesystem::path& path) {
   Description description{.layout = "map", .map = MapContents()};
   MapContents& map = *description.map;
-  Store::open(path).read([&](const Record& record) {
+  const Store store = Store::open(path);
+  map.format_version = store.format_version();
+  store.read([&](const Record& record) {
     map.finished = ends_a_run(record);
     if (const auto* const start = std::get_if<RunStart>(&record)) {
       ++map.runs;
@@ -54,7 +57,7 @@ Description describe_map(const std::filesystem::path& path) {
       map.keyframes += submap->keyframes.size();
       description.rig = submap->rig;
     } else if (const auto* const solution = std::get_if<Solution>(&record)) {
-      description.rig = solution->rig;
+      description.rig = solution->runs.back().rig;
     } else if (std::holds_alternative<Loop>(record)) {
       ++map.loops;
     }
@@ -104,7 +107,7 @@ void print_json(const Description& description) {
   Json json{
       {"layout", description.layout}, {"depth", description.has_depth}, {"warnings", description.warnings}};
   if (const auto& map = description.map) {
-    json["map"] = {{"format_version", Store::kFormatVersion},
+    json["map"] = {{"format_version", map->format_version},
                    {"runs", map->runs},
                    {"keyframes", map->keyframes},
                    {"loops", map->loops},
@@ -138,7 +141,7 @@ void print_mounting(const SE3& rig_from_cam) {
 }
 
 void print_map(const MapContents& map) {
-  std::cout << "  format    version " << Store::kFormatVersion << "\n  runs      " << map.runs
+  std::cout << "  format    version " << map.format_version << "\n  runs      " << map.runs
             << (map.finished ? ", finished" : ", not finished; `anyrig export` recovers what was stored")
             << "\n  keyframes " << map.keyframes << "\n  loops     " << map.loops << '\n';
 }

@@ -42,6 +42,11 @@ void add_baseline_option(CLI::App& command, std::optional<double>& baseline_m) {
       ->check(CLI::Range(1e-3, 10.0));
 }
 
+void add_threads_option(CLI::App& command, std::optional<int>& threads) {
+  command.add_option("--threads", threads, "At most this many; the results do not depend on it")
+      ->check(CLI::Range(1, 1024));
+}
+
 // anyrig run
 void add_run(CLI::App& app) {
   auto [command, arguments] =
@@ -62,8 +67,7 @@ void add_run(CLI::App& app) {
           "Stream to Rerun: a viewer on this machine [port 9876], or a file")
       ->type_name("[PORT|FILE.rrd]")
       ->expected(0, 1);
-  command.add_option("--threads", arguments.threads, "At most this many; the results do not depend on it")
-      ->check(CLI::Range(1, 1024));
+  add_threads_option(command, arguments.threads);
 }
 
 // anyrig calibrate
@@ -73,8 +77,18 @@ void add_calibrate(CLI::App& app) {
   add_recording_options(command, arguments.recording);
   add_output_options(command, arguments.output, arguments.overwrite);
   add_baseline_option(command, arguments.baseline_m);
-  command.add_option("--threads", arguments.threads, "At most this many; the results do not depend on it")
-      ->check(CLI::Range(1, 1024));
+  add_threads_option(command, arguments.threads);
+}
+
+// anyrig merge
+void add_merge(CLI::App& app) {
+  auto [command, arguments] =
+      add_command(app, "merge", "Join the runs of several robots or days into one map", merge_command);
+  command.add_option("runs", arguments.runs, "The runs' folders, which name the robots")
+      ->type_name("RUN")
+      ->required();
+  add_output_options(command, arguments.output, arguments.overwrite);
+  add_threads_option(command, arguments.threads);
 }
 
 // anyrig export
@@ -90,6 +104,8 @@ void add_export(CLI::App& app) {
   };
   add_list("--format", options.formats, "NAME,...", "Also write tum, kitti, euroc, colmap or grid");
   add_list("--camera", options.cameras, "N,...", "The cameras for those trajectories and COLMAP [all]");
+  command.add_option("--robot", options.robot, "Whose trajectory.tum and world, in a merged map")
+      ->type_name("NAME");
   command.add_flag("--level", options.level, "Turn the world so that z is up and the ground is at 0");
   add_list("--up", options.up, "X,Y,Z", "Level by this direction in the run's world, not by the ground");
   command.add_option("--camera-height", options.camera_height_m, "Of camera 0; gives one camera its metres")
@@ -172,6 +188,7 @@ void add_commands(CLI::App& app) {
   // Making maps.
   add_run(app);
   add_calibrate(app);
+  add_merge(app);
   add_export(app);
 
   // Looking at inputs and results.

@@ -42,4 +42,9 @@ void Progress::update(std::int64_t done) {
   std::cerr << (on_terminal_ ? kClearLine + line : line + '\n');
 }
 
+void TaskProgress::update(const std::string& task, double share) {
+  if (!progress_ || task != task_) progress_.emplace(task_ = task, 100);
+  progress_->update(static_cast<int>(100 * share));
+}
+
 }  // namespace anyrig

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace anyrig {
@@ -26,6 +27,16 @@ class Progress {
   bool on_terminal_;
   Clock::time_point began_ = Clock::now();
   Clock::time_point shown_ = began_;
+};
+
+// The same for one task after another, each with the share of it that is done.
+class TaskProgress {
+ public:
+  void update(const std::string& task, double share);
+
+ private:
+  std::string task_;
+  std::optional<Progress> progress_;
 };
 
 }  // namespace anyrig

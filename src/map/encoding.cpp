@@ -6,52 +6,13 @@
 #include <cstring>
 
 #include "geometry/error.hpp"
+#include "map/fields.hpp"
 
 namespace anyrig {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-// The fields of each structure, in stored order. One list serves both writing and reading.
-auto fields(Intrinsics& x) {
-  return std::tie(x.model, x.width, x.height, x.fx, x.fy, x.cx, x.cy, x.coefficients);
-}
-auto fields(Similarity& x) { return std::tie(x.rigid, x.scale); }
-auto fields(AnchoredPoint& x) { return std::tie(x.anchor, x.direction, x.inverse_distance); }
-auto fields(PointEstimate& x) { return std::tie(x.point, x.inverse_distance_sigma); }
-auto fields(Appearance& x) { return std::tie(x.patch.pixels, x.patch.offset, x.direction_from_patch); }
-auto fields(Landmark& x) {
-  return std::tie(x.id, x.point, x.inverse_distance_sigma, x.appearance, x.rgb, x.borrowed);
-}
-auto fields(Observation& x) { return std::tie(x.landmark, x.pixel, x.whitening, x.inverse_range_per_m); }
-auto fields(View& x) {
-  return std::tie(x.camera, x.time_ns, x.rig_from_cam, x.observations, x.descriptors, x.place);
-}
-auto fields(Frame& x) { return std::tie(x.time_ns, x.odom_from_rig, x.velocity, x.units_per_m, x.views); }
-auto fields(Keyframe& x) { return std::tie(static_cast<Frame&>(x), x.id, x.scale_sigma, x.provisional); }
-auto fields(LocalFrame& x) { return std::tie(x.reference, x.reference_from_rig, x.frame); }
-auto fields(Source& x) { return std::tie(x.inputs, x.depth, x.depth_units_per_m, x.fps); }
-auto fields(RunStart& x) { return std::tie(x.rig, x.trust, x.clock_offsets_s, x.source, x.unit_is_spacing); }
-auto fields(Submap& x) {
-  return std::tie(x.rig, x.piece, x.scale_source, x.keyframes, x.landmarks, x.frames);
-}
-auto fields(std::pair<LandmarkId, LandmarkId>& x) { return std::tie(x.first, x.second); }
-auto fields(Loop& x) {
-  return std::tie(x.old_keyframe, x.new_keyframe, x.old_from_new, x.information, x.same_landmarks);
-}
-auto fields(Rejection& x) { return std::tie(x.old_keyframe, x.new_keyframe, x.reason); }
-auto fields(Solution::Pose& x) { return std::tie(x.keyframe, x.world_from_rig); }
-auto fields(Solution::Point& x) { return std::tie(x.landmark, x.in_world); }
-auto fields(Solution::CameraChange& x) {
-  return std::tie(x.old_from_new_mount, x.clock_offset_s, x.internal_sigma, x.mount_sigma);
-}
-auto fields(Solution& x) { return std::tie(x.rig, x.cameras, x.scale_sigma, x.refined, x.poses, x.points); }
-auto fields(Grid& x) { return std::tie(x.width, x.height, x.focal, x.centre); }
-auto fields(DepthImage& x) { return std::tie(x.keyframe, x.rig_from_cam, x.grid, x.cells); }
-auto fields(SubmapDepth& x) { return std::tie(x.images); }
-
-template <typename T>
-concept Structure = requires(T value) { fields(value); };
 template <typename T>
 concept Matrix = std::derived_from<T, Eigen::PlainObjectBase<T>>;
 
@@ -80,6 +41,7 @@ class Writer {
     put(static_cast<std::uint32_t>(text.size()));
     bytes += text;
   }
+  void put(SinceVersion /*marker*/) {}
   void put(const SE3& pose) { put(pose.params().eval()); }
   void put(const Camera& camera) {
     put(camera.lens.intrinsics());
@@ -95,7 +57,7 @@ void require(bool condition, const char* problem) {
 
 class Reader {
  public:
-  explicit Reader(std::string_view bytes) : rest_(bytes) {}
+  Reader(std::string_view bytes, int version) : rest_(bytes), version_(version) {}
 
   template <typename T>
   T take() {
@@ -114,10 +76,21 @@ class Reader {
     return taken;
   }
 
+  // Whether more fields follow.
+  template <typename T>
+  bool get_field(T& value) {
+    if constexpr (std::is_same_v<T, const SinceVersion>) {
+      return version_ >= value.version;
+    } else {
+      get(value);
+      return true;
+    }
+  }
+
   template <typename T>
   void get(T& value) {
     if constexpr (Structure<T>) {
-      std::apply([&](auto&... field) { (get(field), ...); }, fields(value));
+      std::apply([&](auto&... field) { return (get_field(field) && ...); }, fields(value));
     } else {
       std::memcpy(static_cast<void*>(&value), take_bytes(sizeof value).data(), sizeof value);
       if constexpr (Matrix<T>) require(value.allFinite(), "a number is not finite");
@@ -126,7 +99,8 @@ class Reader {
   }
   template <typename T>
   void get(std::vector<T>& values) {
-    const auto count = take<std::uint32_t>();
+    // Version 1 had no merges, and so no count of a solution's runs.
+    const auto count = std::is_same_v<T, Solution::Run> && version_ == 1 ? 1 : take<std::uint32_t>();
     values.reserve(
         std::min<std::size_t>(count, rest_.size() / sizeof(T)));  // a false count must not claim memory
     while (values.size() < count) get(values.emplace_back());
@@ -149,6 +123,7 @@ class Reader {
   }
 
   std::string_view rest_;
+  int version_;
 };
 
 void check(const Frame& frame, const Rig& rig) {
@@ -165,17 +140,23 @@ void check(const RunStart& start) {
   require(start.trust <= CalibrationTrust::kGuessed, "the trust in its calibration is unknown");
   require(start.clock_offsets_s.empty() || start.clock_offsets_s.size() == start.rig.size(),
           "its clock offsets do not match its cameras");
+  require(start.name.empty() || is_robot_name(start.name), "its robot has a name that no file could have");
+  require(std::abs(start.place_model.threshold) < 1, "its place model has an impossible threshold");
 }
+
+void check(const Merge& merge) { require(merge.runs > 0, "it merges nothing"); }
 
 void check(const Loop& loop) { require(loop.old_from_new.scale > 0, "a scale is not positive"); }
 
 void check(const Rejection& rejection) {
-  require(rejection.reason <= RejectionReason::kTooFarForDrift, "its reason is unknown");
+  require(rejection.reason <= RejectionReason::kLooksDifferent, "its reason is unknown");
 }
 
 void check(const Solution& solution) {
-  require(solution.cameras.empty() || solution.cameras.size() == solution.rig.size(),
-          "its changes do not match its cameras");
+  require(!solution.runs.empty(), "it solves no run");
+  for (const Solution::Run& run : solution.runs)
+    require(run.cameras.empty() || run.cameras.size() == run.rig.size(),
+            "its changes do not match its cameras");
   for (const Solution::Pose& pose : solution.poses)
     require(pose.world_from_rig.scale > 0, "a scale is not positive");
 }
@@ -216,8 +197,8 @@ std::string encode(const Record& record) {
   return std::move(writer.bytes);
 }
 
-Record decode(std::size_t kind, std::string_view bytes) {
-  Reader reader(bytes);
+Record decode(std::size_t kind, std::string_view bytes, int version) {
+  Reader reader(bytes, version);
   Record record = take_record(kind, reader);
   require(reader.is_finished(), "it has bytes to spare");
   std::visit([](const auto& content) { check(content); }, record);

@@ -56,6 +56,10 @@ void Frame::transform(const Similarity& target_from_odom) {
   units_per_m *= target_from_odom.scale;
 }
 
+void Frame::move_to(const Similarity& target_from_rig) {
+  transform(target_from_rig * Similarity{odom_from_rig.inverse()});
+}
+
 std::vector<PoseConstraint> constraints_of(const Frame& frame, const Rig& rig, const PointLookup& lookup) {
   std::vector<PoseConstraint> constraints;
   for (int index = 0; index < std::ssize(frame.views); ++index) {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "geometry/rig.hpp"
@@ -35,6 +36,8 @@ struct View {
   std::vector<Observation> observations;
   std::vector<Descriptor> descriptors;  // on keyframes: one for each observation, or none
   std::optional<PlaceDescriptor> place;
+  std::vector<float> embedding;  // beside `place`: a unit vector from the run's place model, if it has one
+  std::string picture;           // on keyframes: a small JPEG of the whole image, if a network needs one
 };
 
 // Images from different cameras that were taken near one time, and the rig's state at that time.
@@ -46,6 +49,8 @@ struct Frame {
   std::vector<View> views;
 
   void transform(const Similarity& target_from_odom);
+  // Transforms it so that the rig comes to lie at a given pose, in a given unit.
+  void move_to(const Similarity& target_from_rig);
 
   // The rig's motion from the frame's time to another.
   SE3 motion_until(TimeNs other_ns) const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <utility>
 #include <variant>
@@ -25,6 +26,12 @@ struct Source {
   std::optional<double> fps;
 };
 
+// The network behind a run's embeddings. Those of different networks cannot be compared.
+struct PlaceModelId {
+  std::string id;       // empty if the run has only the built-in descriptor
+  float threshold = 0;  // the dot product from which two places are worth checking; under 1
+};
+
 // The next submaps come from another recording, with its own clock and perhaps another rig.
 struct RunStart {
   Rig rig;
@@ -32,6 +39,20 @@ struct RunStart {
   std::vector<double> clock_offsets_s;  // already added to each camera's times; may be empty
   Source source;
   bool unit_is_spacing = false;  // what the rig calls a metre is the distance between cameras 0 and 1
+  std::string name;              // of the robot; may be empty until the run is merged
+  PlaceModelId place_model;
+};
+
+// Whether files can be named after it.
+inline bool is_robot_name(const std::string& name) {
+  const auto is_unfit = [](unsigned char letter) { return letter == '/' || letter < ' '; };
+  return !name.empty() && name.size() <= 200 && name != "." && name != ".." &&
+         std::ranges::none_of(name, is_unfit);
+}
+
+// The last runs were made apart, and from here on are solved together.
+struct Merge {
+  int runs = 0;
 };
 
 // A recognised place: how a new keyframe sits against an old one.
@@ -50,6 +71,8 @@ enum class RejectionReason : std::uint8_t {
   kFewLandmarksAgree = 2,
   kScalesDisagree = 3,
   kTooFarForDrift = 4,
+  kUnconfirmed = 5,     // too few other keyframes agree that two robots met here
+  kLooksDifferent = 6,  // the most alike of two robots' places, but not worth checking
 };
 
 // A place that looked familiar, and was not believed.
@@ -59,7 +82,7 @@ struct Rejection {
   RejectionReason reason = RejectionReason::kFewMatches;
 };
 
-// What the end of a run made of the map.
+// What the end of a run, or of a merge, made of the map.
 struct Solution {
   struct Pose {
     KeyframeId keyframe = 0;
@@ -76,11 +99,14 @@ struct Solution {
     LandmarkId landmark = 0;
     PointEstimate in_world;
   };
+  struct Run {
+    Rig rig;
+    std::vector<CameraChange> cameras;  // or none
+    std::optional<double> scale_sigma;  // relative, if refinement measured the rig's size in the world
+    bool refined = false;               // by bundle adjustment, which lists the points that it moved
+  };
 
-  Rig rig;
-  std::vector<CameraChange> cameras;  // or none
-  std::optional<double> scale_sigma;  // relative, if refinement measured the metre
-  bool refined = false;               // by bundle adjustment, which lists the points that it moved
+  std::vector<Run> runs;  // the newest, or those of a merge
   std::vector<Pose> poses;
   std::vector<Point> points;
 };
@@ -109,7 +135,7 @@ struct SubmapDepth {
 };
 
 // A map is a list of these, in the order in which they were made.
-using Record = std::variant<RunStart, Submap, Loop, Rejection, Solution, SubmapDepth>;
+using Record = std::variant<RunStart, Submap, Loop, Rejection, Solution, SubmapDepth, Merge>;
 
 // Whether a run that stops after this record has its Solution, which only depth may follow.
 inline bool ends_a_run(const Record& record) {

@@ -1,18 +1,20 @@
 #include "map/store.hpp"
 
+#include <limits>
 #include <string>
 
 #include <libdeflate.h>
 #include <sqlite3.h>
 
 #include "geometry/error.hpp"
-#include "map/encoding.hpp"
 
 namespace anyrig {
 namespace {
 
 constexpr int kApplicationId = 0x41524947;  // "ARIG"
 constexpr const char* kSeal = "PRAGMA journal_mode = DELETE";
+// A write-ahead log survives a kill or a power cut without a wait for the disk on each record.
+constexpr const char* kUnseal = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL";
 
 const char* advice_for(int code) {
   switch (code) {
@@ -87,30 +89,47 @@ Store Store::create(const std::filesystem::path& path) {
   if (std::filesystem::exists(path))
     throw Error(path.string() + " exists already; choose another place for the map");
   Store store(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
-  // The log comes last, so that the file says what it is even if it is copied without its log. A write-ahead
-  // log survives a kill or a power cut without a wait for the disk on each record.
+  // The log comes last, so that the file says what it is even if it is copied without its log.
   execute(path, store.database_.get(),
           "PRAGMA page_size = 65536; BEGIN; PRAGMA application_id = " + std::to_string(kApplicationId) +
               "; PRAGMA user_version = " + std::to_string(kFormatVersion) +
               "; CREATE TABLE records"
               " (id INTEGER PRIMARY KEY, kind INTEGER NOT NULL, crc32 INTEGER NOT NULL, data BLOB NOT NULL);"
-              "COMMIT; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
+              "COMMIT;" +
+              kUnseal);
   return store;
 }
 
-Store Store::open(const std::filesystem::path& path) {
+Store Store::open(const std::filesystem::path& path) { return open_existing(path, SQLITE_OPEN_READONLY); }
+
+Store Store::reopen(const std::filesystem::path& path) {
+  Store store = open_existing(path, SQLITE_OPEN_READWRITE);
+  if (store.version_ != kFormatVersion)
+    throw Error(path.string() +
+                " has an older format, which can be read but not added to; choose another folder");
+  execute(path, store.database_.get(), kUnseal);
+  return store;
+}
+
+Store Store::open_existing(const std::filesystem::path& path, int flags) {
   if (!std::filesystem::is_regular_file(path))
     throw Error(path.string() + " is missing; give the folder of an anyrig run, or its map.db");
-  Store store(path, SQLITE_OPEN_READONLY);
+  Store store(path, flags);
   if (Statement(path, store.database_.get(), "PRAGMA application_id").first_integer() != kApplicationId) {
     throw Error(path.string() + " is not an anyrig map; give the folder of an anyrig run, or its map.db");
   }
-  if (const auto version = Statement(path, store.database_.get(), "PRAGMA user_version").first_integer();
-      version != kFormatVersion) {
-    throw Error(path.string() + " has format version " + std::to_string(version) +
-                ", and this anyrig reads version " + std::to_string(kFormatVersion) + "; upgrade anyrig");
+  store.version_ =
+      static_cast<int>(Statement(path, store.database_.get(), "PRAGMA user_version").first_integer());
+  if (store.version_ < 1 || store.version_ > kFormatVersion) {
+    throw Error(path.string() + " has format version " + std::to_string(store.version_) +
+                ", and this anyrig reads up to version " + std::to_string(kFormatVersion) +
+                "; upgrade anyrig");
   }
   return store;
+}
+
+std::int64_t Store::record_count() const {
+  return Statement(path_, database_.get(), "SELECT ifnull(max(id), 0) FROM records").first_integer();
 }
 
 void Store::append(const Record& record) {
@@ -124,19 +143,26 @@ void Store::append(const Record& record) {
 }
 
 void Store::read(const std::function<void(const Record&)>& visit, bool last_run_only) const {
-  const std::string first = last_run_only ? "(SELECT ifnull(max(id), 0) FROM records WHERE kind = 0)" : "0";
+  constexpr const char* kBeforeLastRun = "SELECT ifnull(max(id), 1) - 1 FROM records WHERE kind = 0";
+  read_from(last_run_only ? Statement(path_, database_.get(), kBeforeLastRun).first_integer() : 0,
+            std::numeric_limits<std::int64_t>::max(), visit);
+}
+
+void Store::read_from(std::int64_t first, std::int64_t max_count,
+                      const std::function<void(const Record&)>& visit) const {
   Statement rows(path_, database_.get(),
-                 "SELECT id, kind, crc32, data FROM records WHERE id >= " + first + " ORDER BY id");
-  for (std::int64_t previous = 0; rows.step();) {
+                 "SELECT id, kind, crc32, data FROM records WHERE id > ? ORDER BY id LIMIT ?");
+  sqlite3_bind_int64(rows.get(), 1, first);
+  sqlite3_bind_int64(rows.get(), 2, max_count);
+  for (std::int64_t previous = first; rows.step();) {
     const std::int64_t id = sqlite3_column_int64(rows.get(), 0);
     const auto* const data = static_cast<const char*>(sqlite3_column_blob(rows.get(), 3));
     const std::string_view bytes(data, sqlite3_column_bytes(rows.get(), 3));
     Record record;
     try {
       if (checksum(bytes) != sqlite3_column_int64(rows.get(), 2)) throw Error("its checksum is wrong");
-      record = decode(sqlite3_column_int64(rows.get(), 1), bytes);
-      const bool may_jump = previous == 0 && last_run_only;
-      if ((id != previous + 1 && !may_jump) || (previous == 0 && !std::holds_alternative<RunStart>(record)))
+      record = decode(sqlite3_column_int64(rows.get(), 1), bytes, version_);
+      if (id != previous + 1 || (previous == 0 && !std::holds_alternative<RunStart>(record)))
         throw Error("one before it is missing");
     } catch (const Error& problem) {
       throw Error(path_.string() + " is damaged at record " + std::to_string(id) + ": " + problem.what() +

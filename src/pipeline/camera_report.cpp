@@ -43,7 +43,7 @@ void CameraReport::inherit_sigmas(const CameraReport& earlier) {
   }
 }
 
-void CameraReport::follow(const Solution& solution) {
+void CameraReport::follow(const Solution::Run& solution) {
   rig = solution.rig;
   refinement = solution.cameras;
   clock_offsets_s.resize(rig.size());

@@ -19,7 +19,7 @@ struct CameraReport {
   // What was held since an earlier refinement is as sure as that left it.
   void inherit_sigmas(const CameraReport& earlier);
   // Goes on to what refinement made of this calibration.
-  void follow(const Solution& solution);
+  void follow(const Solution::Run& solution);
 
   // Relative; infinite if it was held, as it is where the motion does not show it.
   double focal_sigma(std::size_t camera) const;

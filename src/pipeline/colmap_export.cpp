@@ -4,6 +4,7 @@
 
 #include <opencv2/imgproc.hpp>
 
+#include "atlas/map.hpp"
 #include "geometry/error.hpp"
 #include "io/image_file.hpp"
 #include "io/text.hpp"
@@ -22,45 +23,54 @@ std::vector<PinholeView> views_covering(const Rig& rig, int camera) {
 }
 
 // Trainers sort images by name, and some cannot follow folders.
-std::string image_name(const SparseModel::Shot& shot, std::size_t view, std::size_t view_count) {
+std::string image_name(const SparseModel::Shot& shot, const std::string& tag, std::size_t view,
+                       std::size_t view_count) {
   constexpr std::size_t kDigits = 19;
   std::string time = std::to_string(shot.time_ns);
   time.insert(0, kDigits - std::min(kDigits, time.size()), '0');
   const std::string side = view_count > 1 ? std::string(1, static_cast<char>('a' + view)) : "";
-  return "cam" + std::to_string(shot.camera) + side + "_" + time + ".jpg";
+  return "cam" + std::to_string(shot.camera) + side + tag + "_" + time + ".jpg";
 }
 
 }  // namespace
 
-ColmapExport::ColmapExport(const SparseModel& sparse, RunStart run, std::span<const int> cameras)
-    : views_of_(run.rig.size()) {
-  run.clock_offsets_s.clear();  // shots are on their cameras' own clocks
-  recording_ = reopen(run);
-  for (const int camera : cameras) {
-    for (PinholeView& view : views_covering(run.rig, camera)) {
-      views_of_[camera].push_back(static_cast<int>(views_.size()));
-      model_.cameras.push_back(view.pinhole());
-      views_.push_back(std::move(view));
-    }
-  }
+ColmapExport::ColmapExport(const SparseModel& sparse, const Map& map, std::span<const int> cameras) {
   for (const SparseModel::Point& point : sparse.points) model_.points.push_back({point.position, point.rgb});
   for (const SparseModel::Station& station : sparse.stations) {
-    if (!station.in_newest_run) continue;
-    for (const SparseModel::Shot& shot : station.shots) add_images(shot);
+    if (station.run < map.first_open_run) continue;
+    Footage& footage = footage_[station.run];
+    if (!footage.recording) {
+      footage = open(map.runs[station.run], cameras);
+      if (map.is_merged) footage.tag = "_run" + std::to_string(station.run);
+    }
+    for (const SparseModel::Shot& shot : station.shots) add_images(shot, footage);
   }
   drop_lone_features();
   if (std::ranges::all_of(model_.images,
                           [](const ColmapModel::Image& image) { return image.features.empty(); })) {
     throw Error(
         "no point shows in two of the newest run's keyframes, so there is no COLMAP model; export a run in "
-        "which "
-        "these cameras move through new ground");
+        "which these cameras move through new ground");
   }
+}
+
+ColmapExport::Footage ColmapExport::open(RunStart run, std::span<const int> cameras) {
+  run.clock_offsets_s.clear();  // shots are on their cameras' own clocks
+  Footage footage{.recording = reopen(run), .views_of = std::vector<std::vector<int>>(run.rig.size())};
+  for (int camera = 0; camera < std::ssize(run.rig); ++camera) {
+    if (!cameras.empty() && std::ranges::count(cameras, camera) == 0) continue;
+    for (PinholeView& view : views_covering(run.rig, camera)) {
+      footage.views_of[camera].push_back(static_cast<int>(views_.size()));
+      model_.cameras.push_back(view.pinhole());
+      views_.push_back(std::move(view));
+    }
+  }
+  return footage;
 }
 
 std::string ColmapExport::write(const std::filesystem::path& folder) {
   create_folder(folder / kColmapImages);
-  write_images(folder / kColmapImages);
+  for (auto& [run, footage] : footage_) write_images(footage, folder / kColmapImages);
   create_folder(folder / kColmapModel);
   write_colmap(folder / kColmapModel, model_);
 
@@ -74,18 +84,18 @@ std::string ColmapExport::write(const std::filesystem::path& folder) {
          " images, and a mean reprojection error of " + format_fixed(total_px / count, 2) + " px.";
 }
 
-void ColmapExport::add_images(const SparseModel::Shot& shot) {
-  const std::vector<int>& indices = views_of_[shot.camera];
+void ColmapExport::add_images(const SparseModel::Shot& shot, Footage& footage) {
+  const std::vector<int>& indices = footage.views_of[shot.camera];
   for (std::size_t i = 0; i < indices.size(); ++i) {
     const PinholeView& view = views_[indices[i]];
-    ColmapModel::Image image{image_name(shot, i, indices.size()), indices[i],
+    ColmapModel::Image image{image_name(shot, footage.tag, i, indices.size()), indices[i],
                              (shot.world_from_cam * SE3(view.cam_from_view(), Vec3::Zero())).inverse()};
     for (const SparseModel::Sighting& sighting : shot.sightings) {
       const std::optional<Vec2> pixel = view.pixel_of(sighting.pixel.cast<double>());
       if (pixel && model_.error_px(image, {sighting.point, *pixel}) < SparseModel::kMaxErrorPx)
         image.features.push_back({sighting.point, *pixel});
     }
-    unwritten_[{shot.camera, shot.time_ns}].push_back(static_cast<int>(model_.images.size()));
+    footage.unwritten[{shot.camera, shot.time_ns}].push_back(static_cast<int>(model_.images.size()));
     model_.images.push_back(std::move(image));
   }
 }
@@ -101,12 +111,12 @@ void ColmapExport::drop_lone_features() {
                   [&](const ColmapModel::Feature& feature) { return counts[feature.point] < 2; });
 }
 
-void ColmapExport::write_images(const std::filesystem::path& folder) {
-  while (!unwritten_.empty()) {
-    const std::optional<Image> source = recording_->next();
+void ColmapExport::write_images(Footage& footage, const std::filesystem::path& folder) {
+  while (!footage.unwritten.empty()) {
+    const std::optional<Image> source = footage.recording->next();
     if (!source) break;
-    const auto wanted = unwritten_.find({source->camera, source->time_ns});
-    const cv::Mat pixels = wanted == unwritten_.end() ? cv::Mat() : source->pixels();
+    const auto wanted = footage.unwritten.find({source->camera, source->time_ns});
+    const cv::Mat pixels = wanted == footage.unwritten.end() ? cv::Mat() : source->pixels();
     if (pixels.empty()) continue;
     for (const int index : wanted->second) {
       const ColmapModel::Image& image = model_.images[index];
@@ -115,11 +125,11 @@ void ColmapExport::write_images(const std::filesystem::path& folder) {
       if (picture.channels() == 1) cv::cvtColor(picture, picture, cv::COLOR_GRAY2BGR);
       write_picture(folder / image.name, picture);
     }
-    unwritten_.erase(wanted);
+    footage.unwritten.erase(wanted);
   }
-  if (unwritten_.empty()) return;
-  const auto [camera, time_ns] = unwritten_.begin()->first;
-  throw Error(recording_->streams()[camera].source.string() + " no longer has a readable image at " +
+  if (footage.unwritten.empty()) return;
+  const auto [camera, time_ns] = footage.unwritten.begin()->first;
+  throw Error(footage.recording->streams()[camera].source.string() + " no longer has a readable image at " +
               format_ns_as_seconds(time_ns) + " s, which the run saw; put the original recording back");
 }
 

@@ -71,6 +71,17 @@ std::vector<int> chosen_cameras(const ExportOptions& options, int count) {
   return cameras;
 }
 
+std::size_t chosen_robot(const ExportOptions& options, std::span<const Robot> robots, bool is_merged) {
+  require(!robots.empty(), "the map names no robot; merge its runs again");
+  if (!options.robot) return groups_of(robots).front().front();
+  require(is_merged, "--robot is for merged maps; drop it");
+  const auto found = std::ranges::find(robots, *options.robot, &Robot::name);
+  std::string names;
+  for (const Robot& robot : robots) names += (names.empty() ? "" : ", ") + robot.name;
+  require(found != robots.end(), "the map has no robot named '" + *options.robot + "'; choose from " + names);
+  return found - robots.begin();
+}
+
 WorldRequest request_of(const ExportOptions& options, bool is_metric) {
   const bool grid = wants(options, "grid");
   require(
@@ -99,6 +110,14 @@ void transform(Results& results, const Similarity& export_from_run, bool rig_sha
   for (Camera& camera : results.cameras.rig) camera.rig_from_cam.translation() *= export_from_run.scale;
 }
 
+void transform(std::span<Robot> robots, int group, const Similarity& export_from_run) {
+  for (Robot& robot : robots) {
+    for (Robot::Piece& piece : robot.pieces) {
+      if (piece.group == group) transform(piece.poses, export_from_run);
+    }
+  }
+}
+
 void write_camera(const fs::path& folder, int camera, const Trajectory& trajectory,
                   const ExportOptions& options) {
   const auto path = [&](const char* ending) { return camera_path(folder, camera, ending); };
@@ -123,11 +142,15 @@ std::vector<std::string> export_map(const fs::path& map_path, const fs::path& fo
   const Store store = Store::open(map_path);
   Atlas atlas;
   load_atlas(map_path, store, atlas);
-  Results results = results_of(atlas, store);
-  const RunStart& run = atlas.map().runs.back();
+  const Map& map = atlas.map();
+  std::vector<Robot> robots = robots_of(map, store);
+  const std::size_t chosen = chosen_robot(options, robots, map.is_merged);
+  Results results = results_of(atlas, robots[chosen]);
+  const RunStart& run = map.runs[robots[chosen].run];
+  const bool unit_is_spacing = run.unit_is_spacing && !map.is_merged;
   const std::vector<int> cameras = chosen_cameras(options, static_cast<int>(run.rig.size()));
   const WorldRequest request =
-      request_of(options, results.scale_source != ScaleSource::kUnobservable && !run.unit_is_spacing);
+      request_of(options, results.scale_source != ScaleSource::kUnobservable && !unit_is_spacing);
   const bool moves = request.level || request.camera_height_m;
 
   SparseModel model;
@@ -141,22 +164,29 @@ std::vector<std::string> export_map(const fs::path& map_path, const fs::path& fo
     world = choose_world(model, request);
     model.transform(world.export_from_run);
     transform(results, world.export_from_run, run.unit_is_spacing);
+    transform(robots, results.group, world.export_from_run);
   }
   std::optional<ColmapExport> colmap;
-  if (wants(options, "colmap")) colmap.emplace(model, run, cameras);
+  if (wants(options, "colmap")) colmap.emplace(model, map, options.cameras);
   std::optional<OccupancyGrid> grid;
   if (wants(options, "grid")) {
-    grid = occupancy_of(scans_of(atlas.map(), world.export_from_run, model, *world.ground),
+    grid = occupancy_of(scans_of(map, world.export_from_run, model, *world.ground),
                         {options.cell_m, options.obstacle_heights_m[0], options.obstacle_heights_m[1]});
   }
 
   // Exporting into the run's own folder finishes a killed run.
   std::error_code missing;
   const bool in_place = fs::equivalent(map_path, folder / "map.db", missing);
-  (in_place ? prepare_run_folder : prepare_output_folder)(folder, options.overwrite);
+  if (!map.is_merged) robots.clear();
+  std::vector<std::string> names(robots.size());
+  std::ranges::transform(robots, names.begin(), &Robot::name);
+  (in_place ? prepare_run_folder : prepare_output_folder)(folder, options.overwrite, std::move(names));
   write_results(folder, results);
+  write_robots(folder, robots);
   for (const int camera : wants_trajectories(options) ? cameras : std::vector<int>()) {
-    Trajectory trajectory = trajectories_of(atlas, store, camera)[results.group];
+    std::vector<Robot::Piece> pieces = std::move(robots_of(map, store, camera)[chosen].pieces);
+    const auto piece = std::ranges::find(pieces, results.group, &Robot::Piece::group);
+    Trajectory trajectory = piece == pieces.end() ? Trajectory() : std::move(piece->poses);
     if (moves) transform(trajectory, world.export_from_run);
     write_camera(folder, camera, trajectory, options);
   }

@@ -9,6 +9,7 @@ namespace anyrig {
 struct ExportOptions {
   std::vector<std::string> formats;  // beyond the run's own files: tum, kitti, euroc, colmap, grid
   std::vector<int> cameras;          // or none, for all
+  std::optional<std::string> robot;  // of a merged map; else the first of its largest group
   bool level = false;
   std::vector<double> up;  // x, y and z in the run's world; or none
   std::optional<double> camera_height_m;

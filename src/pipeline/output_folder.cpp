@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <string>
-#include <vector>
+#include <fstream>
+
+#include <nlohmann/json.hpp>
 
 #include "geometry/error.hpp"
-#include "geometry/rig.hpp"
+#include "map/records.hpp"
 
 namespace anyrig {
 namespace {
@@ -17,12 +18,27 @@ constexpr std::array kOnlyOfRuns{"map.db",       "map.db-wal",      "map.db-shm"
                                  "summary.json", "calibration.csv", "report.html"};
 constexpr std::array kExported{"trajectory.tum", "cloud.ply", "rig.yaml", "grid.pgm", "grid.yaml"};
 
+// Only the summary tells an earlier merge's files from a user's own beside them.
+void add_earlier_robots(const fs::path& folder, std::vector<std::string>& robots) {
+  const auto summary = nlohmann::json::parse(std::ifstream(folder / "summary.json"), nullptr, false);
+  if (!summary.contains("groups")) return;
+  for (const auto& name : summary["groups"].flatten()) {
+    if (name.is_string() && is_robot_name(name)) robots.push_back(name);
+  }
+}
+
 // The files that an export may have left.
-std::vector<fs::path> exported_paths(const fs::path& folder) {
+std::vector<fs::path> exported_paths(const fs::path& folder, std::vector<std::string> robots) {
   std::vector<fs::path> paths(kExported.size());
   std::ranges::transform(kExported, paths.begin(), [&](const char* name) { return folder / name; });
   for (int piece = 1; fs::exists(piece_path(folder, piece)); ++piece)
     paths.push_back(piece_path(folder, piece));
+  add_earlier_robots(folder, robots);
+  for (const std::string& robot : robots) {
+    paths.push_back(rig_path(folder, robot));
+    for (int piece = 0; fs::exists(trajectory_path(folder, robot, piece)); ++piece)
+      paths.push_back(trajectory_path(folder, robot, piece));
+  }
   for (int camera = 0; camera < kMaxCameras; ++camera) {
     for (const char* ending : {".tum", ".kitti", ".times", ".csv"})
       paths.push_back(camera_path(folder, camera, ending));
@@ -56,15 +72,15 @@ void make_way(const fs::path& folder, std::vector<fs::path> earlier, bool overwr
 
 }  // namespace
 
-void prepare_output_folder(const fs::path& folder, bool overwrite) {
+void prepare_output_folder(const fs::path& folder, bool overwrite, std::vector<std::string> robots) {
   create_folder(folder);
-  std::vector<fs::path> paths = exported_paths(folder);
+  std::vector<fs::path> paths = exported_paths(folder, std::move(robots));
   for (const char* name : kOnlyOfRuns) paths.push_back(folder / name);
   make_way(folder, std::move(paths), overwrite);
 }
 
-void prepare_run_folder(const fs::path& folder, bool overwrite) {
-  make_way(folder, exported_paths(folder), overwrite);
+void prepare_run_folder(const fs::path& folder, bool overwrite, std::vector<std::string> robots) {
+  make_way(folder, exported_paths(folder, std::move(robots)), overwrite);
 }
 
 void create_folder(const fs::path& folder) {
@@ -75,6 +91,15 @@ void create_folder(const fs::path& folder) {
 
 fs::path piece_path(const fs::path& folder, int number) {
   return folder / "pieces" / (std::to_string(number) + ".tum");
+}
+
+fs::path trajectory_path(const fs::path& folder, const std::string& robot, int piece) {
+  if (piece == 0) return folder / "trajectories" / (robot + ".tum");
+  return folder / "pieces" / robot / (std::to_string(piece) + ".tum");
+}
+
+fs::path rig_path(const fs::path& folder, const std::string& robot) {
+  return folder / "rigs" / (robot + ".yaml");
 }
 
 fs::path camera_path(const fs::path& folder, int camera, const char* ending) {

@@ -12,19 +12,6 @@
 namespace anyrig {
 namespace {
 
-ScaleSource scale_source_of(const Atlas& atlas, int group) {
-  constexpr double kMaxScaleSigma = 0.05;
-  const Map& map = atlas.map();
-  ScaleSource source = ScaleSource::kUnobservable;
-  for (const Node& node : map.nodes) {
-    if (node.group != group) continue;
-    if (node.keyframe.scale_sigma == 0) return node.scale_source;
-    if (std::min(atlas.solution().scale_sigma.value_or(1), node.keyframe.scale_sigma) < kMaxScaleSigma)
-      source = node.scale_source;
-  }
-  return source;
-}
-
 std::vector<ColouredPoint> cloud_of(const Map& map, int group) {
   std::vector<ColouredPoint> cloud;
   for (const MapLandmark& landmark : map.landmarks) {
@@ -38,49 +25,56 @@ std::vector<ColouredPoint> cloud_of(const Map& map, int group) {
 
 }  // namespace
 
-std::map<int, Trajectory> trajectories_of(const Atlas& atlas, const Store& store, int camera) {
-  std::map<int, Trajectory> by_group;
-  store.read(
-      [&](const Record& record) {
-        if (const auto* const submap = std::get_if<Submap>(&record))
-          atlas.add_poses(*submap, by_group, camera);
-      },
-      /*last_run_only=*/true);
-  return by_group;
+ScaleSource scale_source_of(const Map& map, int group) {
+  constexpr double kMaxScaleSigma = 0.05;
+  ScaleSource source = ScaleSource::kUnobservable;
+  for (const Node& node : map.nodes) {
+    if (node.group != group || node.scale_source == ScaleSource::kUnobservable) continue;
+    if (node.keyframe.scale_sigma == 0) return node.scale_source;
+    if (std::min(map.runs[node.run].solved.scale_sigma.value_or(1), node.keyframe.scale_sigma) <
+        kMaxScaleSigma)
+      source = node.scale_source;
+  }
+  return source;
+}
+
+std::vector<std::array<Vec3, 2>> loop_ends_of(const Map& map, int group) {
+  std::vector<std::array<Vec3, 2>> ends;
+  for (const auto& [old, recent] : map.loops(/*withdrawn=*/false)) {
+    if (map.group_of(recent) == group)
+      ends.push_back({map.world_from(old).rigid.translation(), map.world_from(recent).rigid.translation()});
+  }
+  return ends;
+}
+
+MapResults map_results_of(const Atlas& atlas, const Robot& robot, const DenseProgress& progress) {
+  const Map& map = atlas.map();
+  MapResults results{.keyframes = static_cast<int>(map.nodes.size()),
+                     .landmarks = static_cast<int>(map.landmarks.size()),
+                     .loops = atlas.loop_count(),
+                     .withdrawn_loops = atlas.withdrawn_loop_count()};
+  for (const Rejection& rejection : atlas.rejections()) ++results.rejected_loops[rejection.reason];
+  if (robot.pieces.empty()) return results;
+  results.group = robot.pieces.front().group;
+  if (std::ranges::any_of(std::span(map.runs).subspan(map.first_open_run), &Run::is_dense))
+    results.cloud = surface_of(map, results.group, progress);
+  if (results.cloud.empty()) results.cloud = cloud_of(map, results.group);
+  results.scale_source = scale_source_of(map, results.group);
+  return results;
+}
+
+Results results_of(const Atlas& atlas, Robot robot, const DenseProgress& progress) {
+  Results results{map_results_of(atlas, robot, progress), std::move(robot.cameras)};
+  results.in_earlier_map = !robot.pieces.empty() && !atlas.map().is_open(results.group);
+  for (auto& [group, poses] : robot.pieces) {
+    results.pieces.push_back(std::move(poses));
+    results.loop_ends.push_back(loop_ends_of(atlas.map(), group));
+  }
+  return results;
 }
 
 Results results_of(const Atlas& atlas, const Store& store, const DenseProgress& progress) {
-  std::map<int, Trajectory> by_group = trajectories_of(atlas, store, 0);
-  std::vector<std::pair<int, Trajectory>> groups(std::move_iterator(by_group.begin()),
-                                                 std::move_iterator(by_group.end()));
-  std::ranges::stable_sort(groups, std::greater{}, [](const auto& group) { return group.second.size(); });
-
-  const Map& map = atlas.map();
-  const RunStart& run = map.runs.back();
-  Results results{.cameras = {run.rig, run.trust, run.clock_offsets_s},
-                  .keyframes = static_cast<int>(map.nodes.size()),
-                  .landmarks = static_cast<int>(map.landmarks.size()),
-                  .loops = atlas.loop_count(),
-                  .withdrawn_loops = atlas.withdrawn_loop_count(),
-                  .rejected_loops = atlas.rejections()};
-  results.cameras.follow(atlas.solution());
-  if (groups.empty()) return results;
-  const int largest = groups.front().first;
-  results.group = largest;
-  if (atlas.is_dense()) results.cloud = surface_of(map, largest, progress);
-  if (results.cloud.empty()) results.cloud = cloud_of(map, largest);
-  results.scale_source = scale_source_of(atlas, largest);
-  results.in_earlier_map = map.nodes[largest].run + 1 < std::ssize(map.runs);
-  const std::vector<std::pair<int, int>> loops = map.loops(/*withdrawn=*/false);
-  for (auto& [group, trajectory] : groups) {
-    results.pieces.push_back(std::move(trajectory));
-    auto& ends = results.loop_ends.emplace_back();
-    for (const auto& [old, recent] : loops) {
-      if (map.group_of(recent) == group)
-        ends.push_back({map.world_from(old).rigid.translation(), map.world_from(recent).rigid.translation()});
-    }
-  }
-  return results;
+  return results_of(atlas, std::move(robots_of(atlas.map(), store).back()), progress);
 }
 
 void load_atlas(const std::filesystem::path& map_path, const Store& store, Atlas& atlas) {
@@ -92,13 +86,6 @@ void load_atlas(const std::filesystem::path& map_path, const Store& store, Atlas
   if (atlas.map().nodes.empty())
     throw Error(map_path.string() + " holds no keyframes: its run ended before it had tracked anything");
   if (!concluded) atlas.apply(atlas.conclude(/*refine=*/true));
-}
-
-Results load_results(const std::filesystem::path& map_path) {
-  const Store store = Store::open(map_path);
-  Atlas atlas;
-  load_atlas(map_path, store, atlas);
-  return results_of(atlas, store);
 }
 
 std::filesystem::path map_path_of(const std::filesystem::path& run) {

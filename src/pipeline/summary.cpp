@@ -8,7 +8,6 @@
 #include "io/file.hpp"
 
 namespace anyrig {
-namespace {
 
 using Json = nlohmann::ordered_json;
 
@@ -17,19 +16,21 @@ void write_json(const std::filesystem::path& path, const Json& json) {
 }
 
 std::string_view name_of(RejectionReason reason) {
-  constexpr std::array kNames{"few_matches", "no_common_pose", "few_landmarks_agree", "scales_disagree",
-                              "too_far_for_drift"};
+  constexpr std::array kNames{"few_matches",       "no_common_pose", "few_landmarks_agree", "scales_disagree",
+                              "too_far_for_drift", "unconfirmed",    "looks_different"};
   return kNames.at(static_cast<std::size_t>(reason));
 }
 
-}  // namespace
+std::string_view name_of(ScaleSource source) {
+  constexpr std::array kNames{"unobservable", "stereo", "depth", "rig motion"};
+  return kNames.at(static_cast<std::size_t>(source));
+}
 
 std::string_view describe_scale(const Results& results, const RunFacts& facts) {
   const ScaleSource source = results.scale_source;
   if (source != ScaleSource::kUnobservable && facts.found && facts.found->unit_is_spacing)
     return "camera spacing, not metres";
-  constexpr std::array kNames{"unobservable", "stereo", "depth", "rig motion"};
-  return kNames.at(static_cast<std::size_t>(source));
+  return name_of(source);
 }
 
 std::vector<std::string> warnings_of(const Results& results, const RunFacts& facts) {

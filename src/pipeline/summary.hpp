@@ -27,6 +27,11 @@ struct RunFacts {
   std::vector<std::string> warnings;
 };
 
+// As in summary.json.
+std::string_view name_of(RejectionReason reason);
+std::string_view name_of(ScaleSource source);
+void write_json(const std::filesystem::path& path, const nlohmann::ordered_json& json);
+
 // Where the scale came from.
 std::string_view describe_scale(const Results& results, const RunFacts& facts);
 

@@ -139,7 +139,7 @@ def test_export_repeats_a_finished_run(finished, tmp_path):
 
 def test_info_describes_a_map(finished):
     keyframes = summary_of(finished)["keyframes"]
-    expected = {"format_version": 1, "runs": 1, "keyframes": keyframes, "loops": 0, "finished": True}
+    expected = {"format_version": 2, "runs": 1, "keyframes": keyframes, "loops": 0, "finished": True}
     assert map_of(finished) == map_of(finished / "map.db") == expected
     text = anyrig("info", finished).stdout
     assert f"keyframes {keyframes}" in text

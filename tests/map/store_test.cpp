@@ -23,11 +23,18 @@ std::vector<Record> sample_records() {
                 {Lens({LensModel::kDoubleSphere, 64, 48, 30, 31, 32, 24, {-0.2, 0.6}}), pose()}};
   Observation observation(7, {10.5F, 20.25F}, Mat2f{{2, 1}, {1, 3}});
   observation.inverse_range_per_m = 0.25F;
-  const View view{1, 1001, pose(), {observation}, {{1, 2, 3, 4}}, PlaceDescriptor{{5, 6}}};
+  const View view{1,     1001, pose(), {observation}, {{1, 2, 3, 4}}, PlaceDescriptor{{5, 6}}, {0.6F, 0.8F},
+                  "jpeg"};
   const Frame frame{1000, pose(), pose().log(), 1.5, {view}};
   const AnchoredPoint point{sampler.vector(1), sampler.direction(), 0.2};
   const Appearance appearance{{{9, 8, 7}, {0.1F, -0.2F}}, Eigen::Matrix<float, 3, 2>::Constant(0.01F)};
-  return {RunStart{rig, CalibrationTrust::kGuessed, {0, 0.004}, {{"/a", "/bc"}, "/d", 1000, 30}, true},
+  return {RunStart{rig,
+                   CalibrationTrust::kGuessed,
+                   {0, 0.004},
+                   {{"/a", "/bc"}, "/d", 1000, 30},
+                   true,
+                   "rover",
+                   {"net", 0.5F}},
           Submap{rig,
                  2,
                  ScaleSource::kDepth,
@@ -36,13 +43,11 @@ std::vector<Record> sample_records() {
                  {{3, pose(), frame}}},
           Loop{1, 3, {pose(), 1.1}, 4 * Mat7::Identity(), {{5, 7}}},
           Rejection{2, 3, RejectionReason::kScalesDisagree},
-          Solution{rig,
-                   {{}, {pose(), 0.002, Vec6::Constant(0.1), Vec6::Constant(0.2)}},
-                   0.03,
-                   true,
+          Solution{{{rig, {{}, {pose(), 0.002, Vec6::Constant(0.1), Vec6::Constant(0.2)}}, 0.03, true}},
                    {{3, {pose(), 0.9}}},
                    {{7, {point, 0.02}}}},
-          SubmapDepth{{{3, pose(), {4, 3, 2.5F, {1.5F, 1}}, "cells"}}}};
+          SubmapDepth{{{3, pose(), {4, 3, 2.5F, {1.5F, 1}}, "cells"}}},
+          Merge{2}};
 }
 
 TEST(Encoding, RoundTripsEveryKind) {
@@ -60,7 +65,7 @@ TEST(Encoding, RoundTripsEveryKind) {
 TEST(Encoding, HasTheDocumentedLayout) {
   std::vector<std::size_t> sizes;
   for (const Record& record : sample_records()) sizes.push_back(encode(record).size());
-  EXPECT_THAT(sizes, testing::ElementsAre(286, 5294, 476, 9, 700, 93));
+  EXPECT_THAT(sizes, testing::ElementsAre(306, 5334, 476, 9, 704, 93, 4));
   EXPECT_EQ(encode(sample_records()[3]), std::string("\2\0\0\0\3\0\0\0\3", 9));
 }
 
@@ -147,14 +152,14 @@ class StoredMap : public InFolder {
 
 TEST_F(StoredMap, GivesBackAllRecordsOrThoseOfTheLastRun) {
   fill(3).seal();
-  EXPECT_EQ(count(), 18);
-  EXPECT_EQ(count(/*last_run_only=*/true), 6);
+  EXPECT_EQ(count(), 21);
+  EXPECT_EQ(count(/*last_run_only=*/true), 7);
 }
 
 TEST_F(StoredMap, IsOneFileThatNothingChangesAfterwards) {
   fill();
   const std::string before = bytes_of(path);
-  EXPECT_EQ(count(), 6);
+  EXPECT_EQ(count(), 7);
   EXPECT_THROW(Store::open(path).append(records[0]), Error);
   EXPECT_TRUE(refuses([&] { Store::create(path); }, {"exists already"}));
   EXPECT_TRUE(bytes_of(path) == before);
@@ -165,7 +170,7 @@ TEST_F(StoredMap, CanBeReadWhileItGrows) {
   Store store = fill();
   Store::open(path).read([&](const Record& record) { store.append(record); });
   Store::open(path).read([&](const Record&) { store.seal(); });
-  EXPECT_EQ(count(), 12);
+  EXPECT_EQ(count(), 14);
 }
 
 TEST_F(StoredMap, SurvivesAKillAndIsNotChangedByReading) {
@@ -173,11 +178,11 @@ TEST_F(StoredMap, SurvivesAKillAndIsNotChangedByReading) {
   const auto contents = [&] { return bytes_of(path) + bytes_of(folder / "map.db-wal"); };
   ASSERT_GT(fs::file_size(folder / "map.db-wal"), 0);
   const std::string before = contents();
-  EXPECT_EQ(count(), 6);
+  EXPECT_EQ(count(), 7);
   EXPECT_TRUE(contents() == before);
 
   fs::resize_file(folder / "map.db-wal", fs::file_size(folder / "map.db-wal") - 1);
-  EXPECT_EQ(count(), 5);
+  EXPECT_EQ(count(), 6);
   fs::remove(folder / "map.db-wal");
   EXPECT_EQ(count(), 0);
 }
@@ -188,7 +193,7 @@ TEST_F(StoredMap, OpensInAReadOnlyFolder) {
     fs::permissions(folder, fs::perms{0555});
     constexpr uid_t kNobody = 65534;  // permissions do not bind root
     EXPECT_EXIT(std::_Exit(getuid() == 0 && setuid(kNobody) != 0 ? 0 : static_cast<int>(count())),
-                testing::ExitedWithCode(6), "");
+                testing::ExitedWithCode(7), "");
     fs::permissions(folder, fs::perms::owner_all);
   };
   fill();
@@ -210,8 +215,8 @@ TEST_F(StoredMap, RefusesWhatIsNotAMap) {
 
 TEST_F(StoredMap, RefusesANewerVersion) {
   fill();
-  edit("PRAGMA user_version = 2");
-  EXPECT_TRUE(is_refused("format version 2"));
+  edit("PRAGMA user_version = 3");
+  EXPECT_TRUE(is_refused("format version 3"));
 }
 
 TEST_F(StoredMap, NoticesAFlippedBit) {
@@ -226,8 +231,8 @@ TEST_F(StoredMap, NoticesMissingRecords) {
   fill(2);
   edit("DELETE FROM records WHERE id = 3");
   EXPECT_TRUE(is_refused("damaged at record 4"));
-  edit("DELETE FROM records WHERE id < 7");
-  EXPECT_TRUE(is_refused("damaged at record 7"));
+  edit("DELETE FROM records WHERE id < 8");
+  EXPECT_TRUE(is_refused("damaged at record 8"));
 }
 
 TEST_F(StoredMap, NoticesAFileCutShort) {

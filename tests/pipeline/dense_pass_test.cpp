@@ -8,6 +8,7 @@
 #include "geometry/statistics.hpp"
 #include "io/files.hpp"
 #include "pipeline/slam.hpp"
+#include "pipeline/stored.hpp"
 #include "sim/simulation.hpp"
 
 namespace anyrig {

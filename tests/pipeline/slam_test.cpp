@@ -7,6 +7,7 @@
 #include "geometry/lens_adjustment.hpp"
 #include "geometry/trajectory_error.hpp"
 #include "io/files.hpp"
+#include "pipeline/stored.hpp"
 #include "sim/simulation.hpp"
 
 namespace anyrig {

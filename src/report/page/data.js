@@ -23,7 +23,7 @@ function readReport() {
 
   const robots = data.robots.map((robot, index) => ({
     name: robot.name,
-    colour: ROBOT_COLOURS[index % ROBOT_COLOURS.length],
+    colour: ROBOT_COLOURS[index] ?? `hsl(${(137.5 * index) % 360} 60% ${index % 2 ? 42 : 58}%)`,
     rig: rows(robot.rig, 7, pose),
     timeline: rows(robot.timeline, 2, ([time, world]) => ({ time, world })),
     mounts: robot.mounts.map((mount) => rows(mount, 8, mountSample)),
@@ -42,6 +42,7 @@ function readReport() {
   return { title: data.title, summary: data.summary, robots, worlds };
 }
 
+const isMerge = (summary) => "groups" in summary;
 const isMetric = (summary) => summary.scale !== "unobservable" && !summary.scale.includes("not metres");
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const distance = (a, b) => Math.hypot(...a.map((value, i) => value - b[i]));

@@ -20,17 +20,21 @@ function choosePiece(index) {
 function showPieces({ worlds, summary }) {
   const buttons = worlds.map(({ trajectories }, index) => {
     const frames = counted(sum(trajectories.map((trajectory) => trajectory.frames)), "frame");
-    const button = html("button", {}, index === 0 ? "trajectory.tum" : `pieces/${index}.tum`, ` · ${frames}`);
+    const file = index === 0 ? "trajectory.tum" : `pieces/${index}.tum`;
+    const button = html("button", {}, isMerge(summary) ? summary.groups[index].join(", ") : file, ` · ${frames}`);
     button.onclick = () => choosePiece(index);
     return button;
   });
-  const leftOut = summary.pieces - worlds.length;
+  const leftOut = (summary.pieces ?? worlds.length) - worlds.length;
   show("pieces", buttons, leftOut > 0 ? html("small", {}, `and ${formatCount(leftOut)} smaller`) : []);
   byId("pieces").hidden = worlds.length < 2;
   byId("views").hidden = worlds.length === 0;
 }
 
 function drawCharts() {
+  // A map keeps neither the frames that were lost nor how the cameras turned.
+  byId("tracking").hidden = isMerge(report.summary);
+  if (isMerge(report.summary)) return;
   drawTimelines(report);
   drawMounts(report);
 }

@@ -47,7 +47,7 @@ function describePlan({ trajectories, loops, inMetres }) {
   show("plan-note", `${formatLength(sum(trajectories.map(lengthOf)), inMetres)} travelled`);
   show("plan-legend",
     trajectories.map(({ robot }) =>
-      legendKey(robot.colour, trajectories.length > 1 ? robot.name : "Path, from ○ to ●")),
+      legendKey(robot.colour, report.robots.length > 1 ? robot.name : "Path, from ○ to ●")),
     loops.length ? legendKey("var(--loop)", "Loop closed") : [],
     hasGaps ? legendKey("var(--bad)", "Lost, then found again") : []);
 }

@@ -27,7 +27,7 @@ function trackingFact({ frames, posed, pieces }) {
 }
 
 function loopFact({ loops, withdrawn_loops: withdrawn, settings }) {
-  if (settings.odometry_only) return ["", "Not sought", "--odometry-only leaves drift in"];
+  if (settings?.odometry_only) return ["", "Not sought", "--odometry-only leaves drift in"];
   const note = loops > 0 ? "Drift was corrected on coming back" : "No place was recognised again";
   const doubts = withdrawn > 0 ? `; ${formatCount(withdrawn)} withdrawn as false` : "";
   return [loops > 0 ? "good" : "", formatCount(loops), note + doubts];
@@ -69,14 +69,17 @@ function warningCard(warning) {
     advice ? html("p", { class: "advice" }, advice) : []);
 }
 
+const runFacts = (summary) => [
+  factCard("Frames tracked", trackingFact(summary)),
+  factCard("Loops", loopFact(summary)),
+  factCard("Scale", scaleFact(summary)),
+  factCard("Calibration", calibrationFact(summary)),
+];
+
 function showVerdict({ title, summary }) {
   document.title = `${title} · anyrig`;
   show("title", title);
-  show("verdict", headline(summary));
-  show("facts",
-    factCard("Frames tracked", trackingFact(summary)),
-    factCard("Loops", loopFact(summary)),
-    factCard("Scale", scaleFact(summary)),
-    factCard("Calibration", calibrationFact(summary)));
+  show("verdict", (isMerge(summary) ? mergeHeadline : headline)(summary));
+  show("facts", (isMerge(summary) ? mergeFacts : runFacts)(summary));
   show("warnings", summary.warnings.map(warningCard));
 }
