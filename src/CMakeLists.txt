@@ -27,7 +27,8 @@ anyrig_library(dense anyrig_map)
 anyrig_library(io anyrig_vision opencv_imgcodecs libdeflate::libdeflate_shared libjpeg-turbo::turbojpeg
                yaml-cpp::yaml-cpp nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 anyrig_library(learned anyrig_odometry anyrig_atlas anyrig_dense anyrig_io)
-anyrig_library(pipeline anyrig_learned)
+anyrig_library(fleet anyrig_atlas anyrig_dense anyrig_io)
+anyrig_library(pipeline anyrig_learned anyrig_fleet)
 anyrig_library(report anyrig_pipeline)
 anyrig_library(view anyrig_pipeline)
 
@@ -56,6 +57,15 @@ if(ANYRIG_RERUN_PREFIX)
   target_include_directories(anyrig_rerun SYSTEM PRIVATE ${ANYRIG_RERUN_PREFIX}/include)
   target_link_libraries(anyrig_rerun PRIVATE Sophus::Sophus ${rerun_LIBRARY})
   add_dependencies(anyrig_view anyrig_rerun)
+endif()
+
+# Loaded only for a fleet.
+find_package(zenohc QUIET)
+if(zenohc_FOUND)
+  add_library(anyrig_zenoh MODULE fleet/zenoh_module.cpp)
+  target_include_directories(anyrig_zenoh PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(anyrig_zenoh PRIVATE zenohc::lib)
+  add_dependencies(anyrig_fleet anyrig_zenoh)
 endif()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/fleet_arguments.hpp"
 #include "io/recording_options.hpp"
 #include "pipeline/export_options.hpp"
 
@@ -22,6 +23,7 @@ struct RunArguments {
   std::optional<double> baseline_m;
   std::optional<int> threads;
   std::optional<std::string> view;  // as for open_sink()
+  FleetArguments fleet;
   bool dense = false;
   bool odometry_only = false;
   bool fixed_calibration = false;

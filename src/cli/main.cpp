@@ -47,6 +47,25 @@ void add_threads_option(CLI::App& command, std::optional<int>& threads) {
       ->check(CLI::Range(1, 1024));
 }
 
+void add_tls_option(CLI::App& command, std::optional<fleet::Tls>& tls) {
+  const auto set = [&tls](const std::array<std::string, 3>& files) { tls = {files[0], files[1], files[2]}; };
+  command
+      .add_option_function<std::array<std::string, 3>>(
+          "--tls", set, "The fleet's authority, and this side's certificate and key")
+      ->type_name("CA CERT KEY");
+}
+
+// Returns --fleet.
+CLI::Option* add_fleet_options(CLI::App& command, FleetArguments& arguments) {
+  auto* fleet = command.add_option("--fleet", arguments.endpoint, "Send the map to this server or router");
+  auto* name = command.add_option("--name", arguments.name, "This robot's name in the fleet")->needs(fleet);
+  command.add_option("--fleet-wait", arguments.patience_s, "Seconds to wait for the server at the end [30]")
+      ->check(CLI::Range(0.0, 1e9))
+      ->needs(fleet);
+  add_tls_option(command, arguments.tls);
+  return fleet->type_name("HOST:PORT")->needs(name);
+}
+
 // anyrig run
 void add_run(CLI::App& app) {
   auto [command, arguments] =
@@ -59,6 +78,7 @@ void add_run(CLI::App& app) {
   command.add_flag("--dense", arguments.dense, "Find depth for each keyframe, and fuse it into one surface");
   command.add_flag("--odometry-only", arguments.odometry_only,
                    "No place recognition and no final refinement");
+  add_fleet_options(command, arguments.fleet)->excludes("--odometry-only");
   command.add_flag("--fixed-calibration", arguments.fixed_calibration,
                    "Use the calibration exactly as given");
   command
@@ -89,6 +109,29 @@ void add_merge(CLI::App& app) {
       ->required();
   add_output_options(command, arguments.output, arguments.overwrite);
   add_threads_option(command, arguments.threads);
+}
+
+// anyrig serve
+void add_serve(CLI::App& app) {
+  auto [command, arguments] = add_command(app, "serve", "Join the maps of robots as they run", serve_command);
+  add_output_options(command, arguments.output, arguments.overwrite);
+  auto* listen = command.add_option("--listen", arguments.listen, "[127.0.0.1:7447]")->type_name("HOST:PORT");
+  command.add_option("--router", arguments.router, "Connect to this Zenoh router instead")
+      ->type_name("HOST:PORT")
+      ->excludes(listen);
+  add_tls_option(command, arguments.tls);
+  command.add_option("--robots", arguments.robots, "Stop once this many have finished")
+      ->check(CLI::PositiveNumber);
+  command.add_flag("--dense", arguments.dense, "Ask the robots for their depth, and fuse it");
+  command.add_flag("--pictures", arguments.pictures, "Ask for the keyframe pictures that networks use");
+}
+
+// anyrig send
+void add_send(CLI::App& app) {
+  auto [command, arguments] =
+      add_command(app, "send", "Send a fleet's server what it lacks of a stored map", send_command);
+  command.add_option("run", arguments.run, "A run's folder, or its map.db")->type_name("RUN")->required();
+  add_fleet_options(command, arguments.fleet)->required();
 }
 
 // anyrig export
@@ -189,6 +232,8 @@ void add_commands(CLI::App& app) {
   add_run(app);
   add_calibrate(app);
   add_merge(app);
+  add_serve(app);
+  add_send(app);
   add_export(app);
 
   // Looking at inputs and results.

@@ -7,6 +7,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/find_calibration.hpp"
+#include "cli/fleet_member.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/progress.hpp"
 #include "geometry/error.hpp"
@@ -63,7 +64,7 @@ Results finish_densely(Slam& slam, RunFacts& facts) {
 }
 
 Results track(Recording& recording, const RunArguments& arguments, SlamOptions options, RunFacts& facts,
-              ViewSink* sink) {
+              ViewSink* sink, FleetMember& fleet) {
   if (facts.found) {
     options.trust = CalibrationTrust::kGuessed;
     options.clock_offsets_s = facts.found->cameras.clock_offsets_s;
@@ -74,6 +75,7 @@ Results track(Recording& recording, const RunArguments& arguments, SlamOptions o
   std::optional<Viewer> viewer;
   if (sink != nullptr) viewer.emplace(*sink, rig);
   Slam slam(rig, arguments.output / "map.db", options);
+  fleet.start(arguments.output / "map.db");
   {
     Progress progress("tracking", recording.streams().front().frames);
     while (!(facts.interrupted = interrupted())) {
@@ -100,6 +102,7 @@ void run(const RunArguments& arguments) {
                  .has_earlier_map = options.earlier_map.has_value()};
   const std::unique_ptr<ViewSink> sink =
       arguments.view ? open_sink(*arguments.view, arguments.overwrite) : nullptr;
+  FleetMember fleet(arguments.fleet);
   Results results;
   {
     const StageTimer timer(facts.wall_s);
@@ -113,12 +116,14 @@ void run(const RunArguments& arguments) {
       facts.found = find_calibration(arguments.recording, {arguments.baseline_m});
       if (!facts.found) return;
     }
-    results = track(recording, arguments, options, facts, sink.get());
+    results = track(recording, arguments, options, facts, sink.get(), fleet);
     facts.layout = recording.layout();
     std::ranges::move(recording.warnings(), std::back_inserter(facts.warnings));
     write_results(arguments.output, results);
     facts.mounts.write_csv(arguments.output / "calibration.csv");
   }
+  facts.fleet = fleet.finish();
+  if (const auto shortfall = fleet.shortfall()) facts.warnings.push_back(*shortfall);
   write_summary(arguments.output / "summary.json", results, facts);
   write_report(arguments.output / "report.html", arguments.recording.inputs, results, facts);
   if (sink) sink->flush();
@@ -133,6 +138,8 @@ void run(const RunArguments& arguments) {
             << facts.frames << " frames in " << std::fixed << std::setprecision(1) << facts.wall_s
             << " s. Loops: " << results.loops << ". Scale: " << describe_scale(results, facts)
             << ".\nResults are in " << arguments.output.string() << '\n';
+  if (facts.fleet && facts.fleet->is_refused)
+    throw Error("the fleet refused the map: " + facts.fleet->problem);
 }
 
 }  // namespace

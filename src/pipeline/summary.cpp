@@ -99,6 +99,7 @@ Json summary_of(const Results& results, const RunFacts& facts) {
                  {"odometry_only", facts.odometry_only},
                  {"threads", facts.threads}}},
                {"warnings", warnings_of(results, facts)}};
+  if (facts.fleet) summary["fleet"] = facts.fleet->summary();
   return summary;
 }
 

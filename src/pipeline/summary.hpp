@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "fleet/uplink_status.hpp"
 #include "pipeline/calibration_log.hpp"
 #include "pipeline/results.hpp"
 #include "pipeline/self_calibration.hpp"
@@ -24,6 +25,7 @@ struct RunFacts {
   double calibration_s = 0;
   std::optional<SelfCalibration> found;  // if the recording came without a calibration
   CalibrationLog mounts;
+  std::optional<fleet::UplinkStatus> fleet;
   std::vector<std::string> warnings;
 };
 
