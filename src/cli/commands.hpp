@@ -10,6 +10,7 @@
 #include "cli/fleet_arguments.hpp"
 #include "io/recording_options.hpp"
 #include "pipeline/export_options.hpp"
+#include "pipeline/network_options.hpp"
 
 // Each command is a plain struct, which main.cpp fills from the command line, and a function in a file of its
 // own, which throws Error on failure.
@@ -19,6 +20,7 @@ namespace anyrig {
 struct RunArguments {
   RecordingOptions recording;
   std::filesystem::path output;
+  NetworkOptions networks;
   std::optional<std::filesystem::path> map;
   std::optional<double> baseline_m;
   std::optional<int> threads;

@@ -75,6 +75,11 @@ void add_run(CLI::App& app) {
   add_baseline_option(command, arguments.baseline_m);
   command.add_option("--map", arguments.map, "Start in an earlier run's map, which is left unchanged")
       ->type_name("RUN");
+  command.add_option("--odometry", arguments.networks.odometry, "All but sparse need --model")
+      ->check(CLI::IsMember({"sparse", "window", "streamrig"}))
+      ->capture_default_str();
+  command.add_option("--model", arguments.networks.model, "A geometry network's checkpoint, or StreamRig's")
+      ->type_name("FILE");
   command.add_flag("--dense", arguments.dense, "Find depth for each keyframe, and fuse it into one surface");
   command.add_flag("--odometry-only", arguments.odometry_only,
                    "No place recognition and no final refinement");

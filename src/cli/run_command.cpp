@@ -12,6 +12,7 @@
 #include "cli/progress.hpp"
 #include "geometry/error.hpp"
 #include "io/recording.hpp"
+#include "pipeline/networks.hpp"
 #include "pipeline/output_folder.hpp"
 #include "pipeline/slam.hpp"
 #include "pipeline/source.hpp"
@@ -28,6 +29,7 @@ SlamOptions slam_options(const RunArguments& arguments) {
       .odometry_only = arguments.odometry_only,
       .trust = arguments.fixed_calibration ? CalibrationTrust::kFixed : CalibrationTrust::kGiven,
       .source = source_of(arguments.recording)};
+  use_networks(arguments.networks, options);
   if (!arguments.map) return options;
   if (arguments.odometry_only)
     throw Error("--map needs place recognition, which --odometry-only turns off; drop one of them");
@@ -90,6 +92,7 @@ Results track(Recording& recording, const RunArguments& arguments, SlamOptions o
     }
   }
   Results results = arguments.dense ? finish_densely(slam, facts) : slam.finish();
+  std::ranges::move(slam.odometry().warnings(), std::back_inserter(facts.warnings));
   if (facts.found) results.cameras.inherit_sigmas(facts.found->cameras);
   if (viewer) viewer->finish(results);
   return results;
@@ -98,6 +101,7 @@ Results track(Recording& recording, const RunArguments& arguments, SlamOptions o
 void run(const RunArguments& arguments) {
   const SlamOptions options = slam_options(arguments);
   RunFacts facts{.threads = tbb::this_task_arena::max_concurrency(),
+                 .networks = arguments.networks,
                  .odometry_only = options.odometry_only,
                  .has_earlier_map = options.earlier_map.has_value()};
   const std::unique_ptr<ViewSink> sink =

@@ -50,6 +50,7 @@ class CameraTracker {
 
   const Pyramid& image() const { return latest_; }
   const Pyramid& next_image() const { return next_; }
+  const cv::Mat& pixels() const { return pixels_; }  // of the image that was loaded last
   std::array<std::uint8_t, 3> colour_at(const Vec2f& pixel) const;
 
   int base_level() const { return base_level_; }

@@ -8,7 +8,8 @@
 
 namespace anyrig {
 
-Cameras::Cameras(Rig rig, MountTracking tracking) : rig_(std::move(rig)) {
+Cameras::Cameras(Rig rig, MountTracking tracking, std::vector<ViewAnnotator> annotators)
+    : rig_(std::move(rig)), annotators_(std::move(annotators)) {
   if (tracking != MountTracking::kOff && rig_.size() > 1)
     mounts_.emplace(rig_, RigTracker::Effort::kQuick, tracking == MountTracking::kAll);
   for (int camera = 0; mounts_ && camera < std::ssize(rig_); ++camera) {
@@ -77,6 +78,11 @@ std::vector<MountEstimate> Cameras::measure_mounts(Frame& frame) {
 
 void Cameras::set_lenses(const Rig& rig) {
   for (std::size_t i = 0; i < rig_.size(); ++i) rig_[i].lens = rig.at(i).lens;
+}
+
+void Cameras::annotate(View& view) const {
+  for (const ViewAnnotator& annotator : annotators_)
+    annotator(view, rig_[view.camera].lens, trackers_[view.camera].pixels());
 }
 
 const SE3& Cameras::mount_in_force(int camera) const {

@@ -6,14 +6,14 @@
 #include "calibration/rig_tracker.hpp"
 #include "odometry/camera_tracker.hpp"
 #include "odometry/capture.hpp"
-#include "odometry/estimate.hpp"
+#include "odometry/odometry.hpp"
 
 namespace anyrig {
 
 // The rig's cameras, their calibration, and the capture in hand. A view is an index into that capture.
 class Cameras {
  public:
-  Cameras(Rig rig, MountTracking tracking);
+  Cameras(Rig rig, MountTracking tracking, std::vector<ViewAnnotator> annotators = {});
   Cameras(const Cameras&) = delete;
   Cameras& operator=(const Cameras&) = delete;
 
@@ -41,6 +41,9 @@ class Cameras {
   bool await_wiring_check() const { return early_measurements_ > 0; }
   void set_lenses(const Rig& rig);
 
+  // Lets the annotators see the image that the view's camera has loaded.
+  void annotate(View& view) const;
+
   const Rig& rig() const { return rig_; }
   int view_count() const { return static_cast<int>(capture_.size()); }
   const Image& image(int view) const { return capture_[view]; }
@@ -55,6 +58,7 @@ class Cameras {
   const SE3& mount_in_force(int camera) const;
 
   Rig rig_;
+  std::vector<ViewAnnotator> annotators_;
   std::optional<RigTracker> mounts_;
   int early_measurements_ = 0;
   std::vector<CameraTracker> trackers_;

@@ -111,8 +111,10 @@ DistanceCounts fill_keyframe(Cameras& cameras, Window& window, const KeyframeOpt
     }
     const std::size_t first = keyframe.sightings.size();
     counts.by_depth += record_sightings(cameras, view, window);
-    if (options.describe && !corners.empty())
+    if (options.describe && !corners.empty()) {
       describe_view(camera, corners, keyframe.views[view], std::span(keyframe.sightings).subspan(first));
+      cameras.annotate(keyframe.views[view]);
+    }
   }
   return counts;
 }

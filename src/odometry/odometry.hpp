@@ -1,19 +1,25 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
-#include "map/submap.hpp"
+#include "map/records.hpp"
 #include "odometry/estimate.hpp"
 #include "vision/image.hpp"
 
 namespace anyrig {
 
+// Adds to a keyframe's view what a network will need of its image, which is 8-bit grey or BGR.
+using ViewAnnotator = std::function<void(View& view, const Lens& lens, const cv::Mat& pixels)>;
+
 struct OdometryOptions {
   MountTracking mounts = MountTracking::kLasting;
-  bool describe_keyframes = true;  // the atlas needs descriptors to recognise places
-  Numbering numbering;             // for going on in an earlier map
+  bool describe_keyframes = true;         // the atlas needs descriptors to recognise places
+  Numbering numbering;                    // for going on in an earlier map
+  std::vector<ViewAnnotator> annotators;  // for each view that is described
 };
 
 struct TrackedLandmark {
@@ -21,37 +27,44 @@ struct TrackedLandmark {
   const Landmark* landmark = nullptr;  // valid until the odometry next changes
 };
 
-// Sparse visual odometry for any rig: optical flow on every frame, bundle adjustment on keyframes.
+// Where did the rig go? It answers once for each frame, in order. One that poses several frames at a time
+// answers late: an image may bring the answer for an earlier frame.
 class Odometry {
  public:
-  // Throws Error unless the rig has 1 to kMaxCameras cameras.
-  explicit Odometry(Rig rig, const OdometryOptions& options = {});
-  ~Odometry();
+  virtual ~Odometry() = default;
 
-  // Takes the images of all cameras in order of time, and answers once for each frame, when it is complete.
-  std::optional<Estimate> add(Image image);
+  // Takes the images of all cameras in order of time.
+  virtual std::optional<Estimate> add(Image image) = 0;
+
+  // After the last image: the next of the late answers, until there is none.
+  virtual std::optional<Estimate> catch_up() { return std::nullopt; }
 
   // Ends the recording: answers for an incomplete last frame, and hands on all keyframes.
-  std::optional<Estimate> finish();
+  virtual std::optional<Estimate> finish() = 0;
 
   // The submaps that were completed since the last call.
-  std::vector<Submap> take_submaps();
+  virtual std::vector<Submap> take_submaps() = 0;
 
-  // The newest keyframes, which are still being adjusted.
-  Submap recent_keyframes(int count) const;
+  // The links from one piece to the next that were found since the last call.
+  virtual std::vector<Loop> take_bridges() { return {}; }
+
+  // The newest keyframes that it has answered for, which are still being adjusted.
+  virtual Submap recent_keyframes(int count) const = 0;
 
   // What a camera follows, in the latest image that it was tracked in.
-  std::vector<TrackedLandmark> tracks(int camera) const;
+  virtual std::vector<TrackedLandmark> tracks(int /*camera*/) const { return {}; }
 
   // Landmarks from earlier, in a piece's frame, for its next keyframes to look for.
-  void offer(int piece, std::vector<Landmark> known);
+  virtual void offer(int /*piece*/, std::vector<Landmark>&& /*known*/) {}
 
   // Goes on with this rig's lenses, which are a better estimate of the same ones.
-  void set_lenses(const Rig& rig);
+  virtual void set_lenses(const Rig& /*rig*/) {}
 
- private:
-  struct State;
-  std::unique_ptr<State> state_;
+  // What a user should know about the run so far.
+  virtual std::vector<std::string> warnings() const { return {}; }
 };
+
+// Throws Error for a rig that the odometry cannot serve.
+using OdometryFactory = std::function<std::unique_ptr<Odometry>(const Rig&, const OdometryOptions&)>;
 
 }  // namespace anyrig

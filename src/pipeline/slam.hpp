@@ -1,16 +1,11 @@
 #pragma once
 
 #include <filesystem>
-#include <future>
 #include <optional>
 #include <vector>
 
-#include <tbb/task_group.h>
-
-#include "atlas/atlas.hpp"
 #include "map/store.hpp"
-#include "odometry/odometry.hpp"
-#include "pipeline/results.hpp"
+#include "pipeline/slam_loop.hpp"
 
 namespace anyrig {
 
@@ -23,55 +18,32 @@ struct SlamOptions {
   bool unit_is_spacing = false;
   bool live = false;  // tracking never waits for the atlas, so results may differ from run to run
   AtlasOptions atlas;
+  OdometryFactory odometry = make_sparse_odometry;
+  std::vector<ViewAnnotator> annotators;
+  RecordSink on_record;  // hears this run's records once they are stored; may be empty
 };
 
-struct SlamEstimate {
-  Estimate odometry;
-  std::optional<Correction> correction;  // jumps when a loop closes; empty until the piece has met the map
-};
-
-// The whole pipeline: odometry on the caller's thread, and the atlas and the store beside it.
+// The whole pipeline: odometry and atlas, the store that keeps their records, and the results.
 class Slam {
  public:
   // Creates the file `map_path`.
   Slam(const Rig& rig, const std::filesystem::path& map_path, const SlamOptions& options = {});
-  ~Slam();
 
   // As Odometry::add().
-  std::optional<SlamEstimate> add(Image image);
+  std::optional<SlamEstimate> add(Image image) { return loop_.add(std::move(image)); }
 
   // Refines the map and poses every frame against it. With `dense`, goes on to find and fuse depth.
   Results finish(const std::optional<DenseOptions>& dense = {});
 
   const RunStart& run() const { return run_; }
 
-  const Odometry& odometry() const { return odometry_; }
+  const Odometry& odometry() const { return loop_.odometry(); }
 
  private:
-  // What the atlas sends back for one keyframe.
-  struct Feedback {
-    int piece = 0;
-    std::optional<Correction> correction;
-    std::vector<Landmark> landmarks;
-    std::optional<Rig> lenses;
-  };
-
-  OdometryOptions open_map();
-  void keep(const Record& record);
-  void start_mapping();
-  Feedback map(std::vector<Submap> submaps, const Submap& recent);
-  void collect_feedback();
-
   SlamOptions options_;
   RunStart run_;
   Store store_;
-  Atlas atlas_;
-  Odometry odometry_;
-  Feedback feedback_;
-  std::future<Feedback> pending_;
-  StageTimes times_;
-  bool keyframe_waiting_ = false;
-  tbb::task_group background_;
+  SlamLoop loop_;
 };
 
 }  // namespace anyrig

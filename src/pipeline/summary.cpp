@@ -95,11 +95,12 @@ Json summary_of(const Results& results, const RunFacts& facts) {
                {"settings",
                 {{"layout", facts.layout},
                  {"cameras", results.cameras.rig.size()},
-                 {"odometry", "sparse"},
+                 {"odometry", facts.networks.odometry},
                  {"odometry_only", facts.odometry_only},
                  {"threads", facts.threads}}},
                {"warnings", warnings_of(results, facts)}};
   if (facts.fleet) summary["fleet"] = facts.fleet->summary();
+  if (facts.networks.model) summary["settings"]["model"] = *facts.networks.model;
   return summary;
 }
 

@@ -7,6 +7,7 @@
 
 #include "fleet/uplink_status.hpp"
 #include "pipeline/calibration_log.hpp"
+#include "pipeline/network_options.hpp"
 #include "pipeline/results.hpp"
 #include "pipeline/self_calibration.hpp"
 
@@ -18,6 +19,7 @@ struct RunFacts {
   int frames = 0;  // camera 0's images that were read
   std::vector<TimeNs> frame_times_ns;
   int threads = 0;
+  NetworkOptions networks;
   bool odometry_only = false;
   bool has_earlier_map = false;
   bool interrupted = false;

@@ -1,10 +1,6 @@
 #include "pipeline/survey.hpp"
 
-#include <tbb/task_arena.h>
-
-#include "atlas/atlas.hpp"
-#include "odometry/odometry.hpp"
-#include "pipeline/numbering.hpp"
+#include "pipeline/slam_loop.hpp"
 
 namespace anyrig {
 namespace {
@@ -25,37 +21,23 @@ void pick_longest_piece(const Atlas& atlas, Survey& survey) {
 
 Survey survey(const CameraReport& cameras, const ImageSource& next_image, std::optional<int> max_keyframes,
               std::span<const Record> earlier) {
-  constexpr int kRecentKeyframes = 3;
-  Atlas atlas;
-  OdometryOptions options{.mounts = MountTracking::kOff};
-  for (const Record& record : earlier) {
-    atlas.apply(record);
-    skip_numbers(record, options.numbering);
-  }
   Survey result{cameras};
-  const auto keep = [&](auto record) { atlas.apply(result.records.emplace_back(std::move(record))); };
-  keep(RunStart{cameras.rig, cameras.trust, cameras.clock_offsets_s});
+  SlamLoop loop([&](const Record& record) { result.records.push_back(record); });
+  for (const Record& record : earlier) loop.recall(record);
+  loop.start({cameras.rig, cameras.trust, cameras.clock_offsets_s}, {.mounts = MountTracking::kOff});
 
-  Odometry odometry(cameras.rig, options);
   int keyframes = 0;
   while (!result.cut_short) {
     std::optional<Image> image = next_image();
     if (!image) break;
-    const auto estimate = tbb::this_task_arena::isolate([&] { return odometry.add(std::move(*image)); });
-    if (!estimate || !estimate->is_keyframe) continue;
-    for (Submap& submap : odometry.take_submaps()) keep(std::move(submap));
-    const Submap recent = odometry.recent_keyframes(kRecentKeyframes);
-    for (Record& record : atlas.locate(recent)) result.records.push_back(std::move(record));
-    odometry.offer(recent.piece, atlas.landmarks_near(recent));
-    result.cut_short = ++keyframes == max_keyframes;
+    const std::optional<SlamEstimate> estimate = loop.add(std::move(*image));
+    loop.collect_feedback();
+    if (estimate && estimate->odometry.is_keyframe) result.cut_short = ++keyframes == max_keyframes;
   }
-  odometry.finish();
-  for (Submap& submap : odometry.take_submaps()) keep(std::move(submap));
-
-  keep(atlas.conclude(/*refine=*/keyframes > 0));
-  result.cameras.follow(atlas.solution());
+  loop.conclude(/*refine=*/keyframes > 0);
+  result.cameras.follow(loop.atlas().solution());
   result.cameras.inherit_sigmas(cameras);
-  pick_longest_piece(atlas, result);
+  pick_longest_piece(loop.atlas(), result);
   return result;
 }
 

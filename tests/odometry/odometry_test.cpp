@@ -1,5 +1,3 @@
-#include "odometry/odometry.hpp"
-
 #include <map>
 #include <numbers>
 
@@ -9,6 +7,7 @@
 #include "geometry/error.hpp"
 #include "geometry/trajectory_error.hpp"
 #include "io/files.hpp"
+#include "odometry/sparse_odometry.hpp"
 #include "sim/simulation.hpp"
 
 namespace anyrig {
@@ -50,7 +49,7 @@ struct Outcome {
 Outcome run(sim::SimulationOptions options) {
   options.noise_grey = 2;
   sim::Simulation simulation(std::move(options));
-  Odometry odometry(simulation.rig(), {.describe_keyframes = false});
+  SparseOdometry odometry(simulation.rig(), {.describe_keyframes = false});
   Outcome outcome{.truth = simulation.truth()};
   while (auto image = simulation.next()) {
     if (auto estimate = odometry.add(std::move(*image))) outcome.estimates.push_back(std::move(*estimate));
@@ -239,7 +238,7 @@ TEST(Odometry, FollowsAKnockedCamera) {
 
 TEST(Odometry, SecondCameraOfAStereoPairIsDecodedOnlyForKeyframes) {
   sim::Simulation simulation(room(2, sim::room_path(1)));
-  Odometry odometry(simulation.rig());
+  SparseOdometry odometry(simulation.rig());
   std::atomic<int> decoded = 0;
   int keyframes = 0;
   while (auto image = simulation.next()) {
@@ -253,7 +252,7 @@ TEST(Odometry, SecondCameraOfAStereoPairIsDecodedOnlyForKeyframes) {
 
 TEST(Odometry, SwappedCamerasAreNamedEvenIfTheRigStandsStill) {
   sim::Simulation simulation(room(2, sim::make_path(0.9, [](double) { return SE3(); })));
-  Odometry odometry(simulation.rig());
+  SparseOdometry odometry(simulation.rig());
   const auto feed_swapped = [&] {
     while (auto image = simulation.next()) {
       image->camera = 1 - image->camera;
@@ -264,8 +263,8 @@ TEST(Odometry, SwappedCamerasAreNamedEvenIfTheRigStandsStill) {
 }
 
 TEST(Odometry, RefusesWhatDoesNotFitTheRig) {
-  EXPECT_THROW(Odometry({}), Error);
-  Odometry odometry(sim::named_rig("mono"));
+  EXPECT_THROW(SparseOdometry({}), Error);
+  SparseOdometry odometry(sim::named_rig("mono"));
   EXPECT_THROW(odometry.add({0, 0, [] { return cv::Mat(10, 10, CV_8UC1); }}), Error);
   EXPECT_THROW(odometry.add({1, 1}), Error);
 }

@@ -1,4 +1,4 @@
-#include "odometry/odometry.hpp"
+#include "odometry/sparse_odometry.hpp"
 
 #include <string>
 
@@ -7,10 +7,10 @@
 
 namespace anyrig {
 
-struct Odometry::State {
+struct SparseOdometry::State {
   State(Rig rig, const OdometryOptions& options)
       : assembler(static_cast<int>(rig.size())),
-        cameras(std::move(rig), options.mounts),
+        cameras(std::move(rig), options.mounts, options.annotators),
         numbering(options.numbering),
         describe_keyframes(options.describe_keyframes) {}
 
@@ -49,7 +49,7 @@ struct Odometry::State {
   int failures = 0;
 };
 
-Odometry::Odometry(Rig rig, const OdometryOptions& options) {
+SparseOdometry::SparseOdometry(Rig rig, const OdometryOptions& options) {
   if (rig.empty() || rig.size() > kMaxCameras) {
     throw Error("a rig has 1 to " + std::to_string(kMaxCameras) + " cameras, not " +
                 std::to_string(rig.size()));
@@ -57,36 +57,36 @@ Odometry::Odometry(Rig rig, const OdometryOptions& options) {
   state_ = std::make_unique<State>(std::move(rig), options);
 }
 
-Odometry::~Odometry() = default;
+SparseOdometry::~SparseOdometry() = default;
 
-std::optional<Estimate> Odometry::add(Image image) {
+std::optional<Estimate> SparseOdometry::add(Image image) {
   return state_->process(state_->assembler.add(std::move(image)));
 }
 
-std::optional<Estimate> Odometry::finish() {
+std::optional<Estimate> SparseOdometry::finish() {
   std::optional<Estimate> last = state_->process(state_->assembler.flush());
   state_->close_piece();
   return last;
 }
 
-std::vector<Submap> Odometry::take_submaps() { return std::exchange(state_->submaps, {}); }
+std::vector<Submap> SparseOdometry::take_submaps() { return std::exchange(state_->submaps, {}); }
 
-Submap Odometry::recent_keyframes(int count) const {
+Submap SparseOdometry::recent_keyframes(int count) const {
   return state_->piece ? state_->piece->window().recent(count) : Submap{};
 }
 
-std::vector<TrackedLandmark> Odometry::tracks(int camera) const {
+std::vector<TrackedLandmark> SparseOdometry::tracks(int camera) const {
   std::vector<TrackedLandmark> tracks;
   for (const Track& track : state_->cameras.all().at(camera).tracks)
     tracks.push_back({track.pixel(), track.landmark});
   return tracks;
 }
 
-void Odometry::offer(int piece, std::vector<Landmark> known) {
+void SparseOdometry::offer(int piece, std::vector<Landmark>&& known) {
   if (state_->piece && state_->piece->window().piece() == piece) state_->piece->offer(std::move(known));
 }
 
-void Odometry::set_lenses(const Rig& rig) {
+void SparseOdometry::set_lenses(const Rig& rig) {
   state_->cameras.set_lenses(rig);
   if (state_->piece) state_->piece->follow_lenses();
 }
