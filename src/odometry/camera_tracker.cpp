@@ -26,6 +26,11 @@ std::optional<Alignment> align_well(const Patch& patch, const Pyramid& image, co
 
 }  // namespace
 
+bool has_outgrown_its_patch(const Alignment& alignment, int base_level) {
+  const float area = (alignment.placement.warp / scale_of(base_level)).determinant();
+  return !(area > 0.6F && area < 1.8F);
+}
+
 CameraTracker::CameraTracker(const Lens& lens)
     : eye{&lens}, base_level_(base_level_for(lens.width(), lens.height())) {}
 

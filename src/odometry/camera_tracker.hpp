@@ -8,6 +8,8 @@
 
 namespace anyrig {
 
+constexpr int kTrackGoal = 480;  // for one camera; several share a larger total
+
 // A landmark that one camera is following.
 struct Track {
   LiveLandmark* landmark = nullptr;
@@ -17,6 +19,9 @@ struct Track {
 
   const Vec2f& pixel() const { return alignment.placement.pixel; }
 };
+
+// A patch that has grown or shrunk too far is cut afresh, although that lets the track drift a little.
+bool has_outgrown_its_patch(const Alignment& alignment, int base_level);
 
 // Where a track is in the next image.
 struct Followed {

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include <Eigen/LU>
-
 #include "odometry/depth.hpp"
 #include "odometry/landmark_recall.hpp"
 #include "odometry/new_landmarks.hpp"
@@ -12,14 +10,11 @@
 namespace anyrig {
 namespace {
 
-constexpr int kTrackGoal = 480;  // for one camera; several share a larger total
 constexpr double kMinUnseenShare = 0.3;
 
-// A patch that has grown or shrunk too far is cut afresh, although that lets the track drift a little.
 void renew_appearances(CameraTracker& camera) {
   for (Track& track : camera.tracks) {
-    const float area = (track.alignment.placement.warp / scale_of(camera.base_level())).determinant();
-    if (area > 0.6F && area < 1.8F) continue;
+    if (!has_outgrown_its_patch(track.alignment, camera.base_level())) continue;
     if (const auto fresh = camera.start(track.landmark->point, track.pixel())) {
       track.landmark->appearance = track.appearance = fresh->appearance;
       track.alignment.placement = fresh->alignment.placement;
@@ -30,14 +25,8 @@ void renew_appearances(CameraTracker& camera) {
 
 // Drops the tracks that have run into older ones.
 Spacing thin_out(CameraTracker& camera, int goal) {
-  const Lens& lens = *camera.eye.lens;
-  Spacing spacing(lens.width(), lens.height(),
-                  static_cast<float>(0.8 * std::sqrt(1.0 * lens.width() * lens.height() / goal)));
-  std::erase_if(camera.tracks, [&](const Track& track) {
-    const bool crowded = !spacing.is_clear(track.pixel(), 0.2F);
-    if (!crowded) spacing.add(track.pixel());
-    return crowded;
-  });
+  Spacing spacing = Spacing::for_tracks(*camera.eye.lens, goal);
+  std::erase_if(camera.tracks, [&](const Track& track) { return !spacing.claim(track.pixel(), 0.2F); });
   return spacing;
 }
 

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 #include <vector>
 
-#include "geometry/types.hpp"
+#include "geometry/lens.hpp"
 
 namespace anyrig {
 
@@ -16,6 +17,12 @@ class Spacing {
         columns_(static_cast<int>(static_cast<float>(width) / spacing_px) + 3),
         rows_(static_cast<int>(static_cast<float>(height) / spacing_px) + 3),
         newest_in_cell_(columns_ * rows_, -1) {}
+
+  // With room for about `count` tracks.
+  static Spacing for_tracks(const Lens& lens, int count) {
+    return {lens.width(), lens.height(),
+            static_cast<float>(0.8 * std::sqrt(1.0 * lens.width() * lens.height() / count))};
+  }
 
   Spacing emptied() const {
     Spacing empty = *this;
@@ -41,6 +48,13 @@ class Spacing {
       }
     }
     return true;
+  }
+
+  // Adds the pixel if it is clear.
+  bool claim(const Vec2f& pixel, float share) {
+    const bool clear = is_clear(pixel, share);
+    if (clear) add(pixel);
+    return clear;
   }
 
  private:

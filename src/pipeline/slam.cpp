@@ -19,7 +19,7 @@ Slam::Slam(const Rig& rig, const std::filesystem::path& map_path, const SlamOpti
             store_.append(record);
             if (options_.on_record) options_.on_record(record);
           },
-          options.atlas, options.live) {
+          options.atlas, options.pace) {
   if (options.earlier_map) {
     Store::open(*options.earlier_map).read([&](const Record& record) {
       store_.append(record);

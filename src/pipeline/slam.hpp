@@ -16,7 +16,7 @@ struct SlamOptions {
   std::vector<double> clock_offsets_s;  // for the record: they have been added to the images' times
   Source source;                        // for the record too, as in RunStart
   bool unit_is_spacing = false;
-  bool live = false;  // tracking never waits for the atlas, so results may differ from run to run
+  Pace pace = Pace::kRecording;
   AtlasOptions atlas;
   OdometryFactory odometry = make_sparse_odometry;
   std::vector<ViewAnnotator> annotators;

@@ -6,8 +6,8 @@
 
 namespace anyrig {
 
-SlamLoop::SlamLoop(RecordSink sink, const AtlasOptions& options, bool live)
-    : sink_(std::move(sink)), live_(live), atlas_(options) {}
+SlamLoop::SlamLoop(RecordSink sink, const AtlasOptions& options, Pace pace)
+    : sink_(std::move(sink)), pace_(pace), atlas_(options) {}
 
 SlamLoop::~SlamLoop() { background_.wait(); }
 
@@ -33,13 +33,13 @@ std::optional<SlamEstimate> SlamLoop::advance(const Step& step) {
   if (!estimate) return std::nullopt;
   keyframe_waiting_ |= estimate->is_keyframe;
 
-  // A recording waits here, one frame after the keyframe, which makes its results repeat.
   const bool is_mapping =
       pending_.valid() && pending_.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
-  if (!(live_ && is_mapping && tbb::this_task_arena::max_concurrency() > 1)) {
+  if (!(pace_ == Pace::kLive && is_mapping && tbb::this_task_arena::max_concurrency() > 1)) {
     collect_feedback();
     if (std::exchange(keyframe_waiting_, false)) start_mapping();
   }
+  if (pace_ == Pace::kLockstep) collect_feedback();
   return SlamEstimate{*estimate, feedback_.piece == estimate->piece ? feedback_.correction : std::nullopt};
 }
 
@@ -64,8 +64,8 @@ void SlamLoop::keep(const Record& record) {
 
 std::vector<Record> SlamLoop::take_records() {
   std::vector<Record> records;
-  std::ranges::move(odometry_->take_submaps(), std::back_inserter(records));
-  std::ranges::move(odometry_->take_bridges(), std::back_inserter(records));
+  for (Submap& submap : odometry_->take_submaps()) records.emplace_back(std::move(submap));
+  for (Loop& bridge : odometry_->take_bridges()) records.emplace_back(std::move(bridge));
   return records;
 }
 

@@ -21,11 +21,17 @@ struct SlamEstimate {
   std::optional<Correction> correction;  // jumps when a loop closes; empty until the piece has met the map
 };
 
+// When tracking waits for the atlas to deal with a keyframe.
+enum class Pace : std::uint8_t {
+  kLockstep,   // at once, so that the two never work at the same time
+  kRecording,  // a frame later, which is quicker, and still makes results repeat
+  kLive,       // never, so results may differ from run to run
+};
+
 // Odometry on the caller's thread, and the atlas beside it.
 class SlamLoop {
  public:
-  // If `live`, tracking never waits for the atlas.
-  explicit SlamLoop(RecordSink sink, const AtlasOptions& options = {}, bool live = false);
+  explicit SlamLoop(RecordSink sink, const AtlasOptions& options = {}, Pace pace = Pace::kRecording);
   ~SlamLoop();
 
   // Before start(): gives the atlas a record of an earlier run, which does not go to the sink.
@@ -37,9 +43,6 @@ class SlamLoop {
 
   // As Odometry::add().
   std::optional<SlamEstimate> add(Image image);
-
-  // Waits for the atlas to deal with the last keyframe, and gives the odometry its answer.
-  void collect_feedback();
 
   // Ends the recording, and keeps the solution.
   void conclude(bool refine);
@@ -65,9 +68,10 @@ class SlamLoop {
   std::vector<Record> take_records();
   void start_mapping();
   Feedback map(const std::vector<Record>& records, const Submap& recent);
+  void collect_feedback();
 
   RecordSink sink_;
-  bool live_;
+  Pace pace_;
   Atlas atlas_;
   Numbering numbering_;
   int recent_count_ = 0;  // of the keyframes that the atlas is shown

@@ -22,7 +22,7 @@ void pick_longest_piece(const Atlas& atlas, Survey& survey) {
 Survey survey(const CameraReport& cameras, const ImageSource& next_image, std::optional<int> max_keyframes,
               std::span<const Record> earlier) {
   Survey result{cameras};
-  SlamLoop loop([&](const Record& record) { result.records.push_back(record); });
+  SlamLoop loop([&](const Record& record) { result.records.push_back(record); }, {}, Pace::kLockstep);
   for (const Record& record : earlier) loop.recall(record);
   loop.start({cameras.rig, cameras.trust, cameras.clock_offsets_s}, {.mounts = MountTracking::kOff});
 
@@ -31,7 +31,6 @@ Survey survey(const CameraReport& cameras, const ImageSource& next_image, std::o
     std::optional<Image> image = next_image();
     if (!image) break;
     const std::optional<SlamEstimate> estimate = loop.add(std::move(*image));
-    loop.collect_feedback();
     if (estimate && estimate->odometry.is_keyframe) result.cut_short = ++keyframes == max_keyframes;
   }
   loop.conclude(/*refine=*/keyframes > 0);
