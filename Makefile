@@ -26,7 +26,7 @@ build: ## Build build/bin/anyrig, with the networks' module that models need
 	@tools/environment.sh
 	@tools/environment.sh nn
 	@$(CONFIGURE) $(WITH_TORCH)
-	@$(NINJA) anyrig
+	@$(NINJA) anyrig anyrig-nn
 
 core: ## Build it without fetching LibTorch
 	@tools/environment.sh

@@ -18,6 +18,7 @@ dependencies:
   - lz4-c
   - bzip2
   - libcurl
+  - openssl
   - libzenohc=1.7
   - libjpeg-turbo=3
   - libhwy=1.4

@@ -85,3 +85,15 @@ if(ANYRIG_TORCH_PREFIX)
   target_link_options(anyrig_learned_module PRIVATE LINKER:--no-undefined)
   add_dependencies(anyrig anyrig_learned_module)
 endif()
+# Otherwise the program holds its own copies of std::cerr and the like, which that module would not see.
+target_compile_options(anyrig PRIVATE -fPIC)
+
+# Loaded only to download a model.
+find_package(CURL 7.85)
+find_package(OpenSSL)
+if(CURL_FOUND AND OpenSSL_FOUND)
+  add_library(anyrig_hub MODULE io/hub/http_module.cpp io/hub/hub_module.cpp)
+  target_include_directories(anyrig_hub PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(anyrig_hub PRIVATE CURL::libcurl OpenSSL::Crypto nlohmann_json::nlohmann_json)
+  add_dependencies(anyrig anyrig_hub)
+endif()

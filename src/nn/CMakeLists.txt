@@ -23,3 +23,6 @@ add_library(anyrig_nn STATIC ${sources})
 cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH parent)
 target_include_directories(anyrig_nn PUBLIC ${parent})
 target_link_libraries(anyrig_nn PUBLIC anyrig_torch)
+
+add_executable(anyrig-nn tool/main.cpp)
+target_link_libraries(anyrig-nn PRIVATE anyrig_nn)

@@ -1,5 +1,8 @@
 #include "nn/catalogue.hpp"
 
+#include <iterator>
+#include <sstream>
+
 #include "nn/models/depth_anything.hpp"
 #include "nn/models/loger.hpp"
 #include "nn/models/magma.hpp"
@@ -21,9 +24,21 @@ constexpr Architecture kArchitectures[] = {
     {"dinov2", "embeddings.cls_token", "", build_dinov2},
 };
 
+std::vector<std::string> sizes_of(const Architecture& architecture) {
+  std::istringstream sizes{std::string(architecture.sizes)};
+  return {std::istream_iterator<std::string>(sizes), {}};
+}
+
 }  // namespace
 
-std::span<const Architecture> architectures() { return kArchitectures; }
+std::string seedable_networks() {
+  std::string names;
+  for (const Architecture& architecture : kArchitectures) {
+    for (const std::string& size : sizes_of(architecture))
+      names += c10::str(names.empty() ? "" : " ", architecture.name, '-', size);
+  }
+  return names;
+}
 
 const Architecture& architecture_of(const Weights& weights) {
   for (const Architecture& architecture : kArchitectures)
@@ -32,16 +47,11 @@ const Architecture& architecture_of(const Weights& weights) {
 }
 
 std::unique_ptr<Network> seed_network(const std::string& name, const Weights& seeded) {
-  std::string known;
   for (const Architecture& architecture : kArchitectures) {
-    std::istringstream sizes{std::string(architecture.sizes)};
-    for (std::string size; sizes >> size;) {
-      const std::string candidate = std::string(architecture.name) + '-' + size;
-      if (candidate == name) return architecture.build(seeded, size);
-      known += ' ' + candidate;
-    }
+    for (const std::string& size : sizes_of(architecture))
+      if (name == c10::str(architecture.name, '-', size)) return architecture.build(seeded, size);
   }
-  throw Error("there is no network named " + name + "; choose from" + known);
+  throw Error("there is no network named " + name + "; choose from " + seedable_networks());
 }
 
 std::unique_ptr<Network> load_network(const Weights& weights) {

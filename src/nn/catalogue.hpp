@@ -16,7 +16,8 @@ struct Architecture {
   std::unique_ptr<Network> (*build)(const Weights& weights, std::string_view size);
 };
 
-std::span<const Architecture> architectures();
+// The names that seed_network takes, separated by spaces.
+std::string seedable_networks();
 
 // These throw Error if there is none.
 const Architecture& architecture_of(const Weights& weights);

@@ -5,6 +5,9 @@
 
 #include "nn/error.hpp"
 
+// Only LLVM's and Intel's OpenMP have it.
+extern "C" [[gnu::weak]] void kmp_set_blocktime(int milliseconds);
+
 namespace anyrig::nn {
 namespace {
 
@@ -48,6 +51,8 @@ std::string describe(const Compute& compute) {
 
 void use_threads(int count) {
   if (at::get_num_threads() != count) at::set_num_threads(count);
+  // Idle threads would otherwise spin for 200 ms, on cores that tracking needs.
+  if (kmp_set_blocktime != nullptr) kmp_set_blocktime(1);
 }
 
 }  // namespace anyrig::nn

@@ -6,10 +6,14 @@
 
 namespace anyrig::nn {
 
-NamedTensors GeometryModel::evaluate(const Tensor& images) {
+std::vector<Encoding> GeometryModel::encode_each(const Tensor& images) {
   std::vector<Encoding> views;
   for (const Tensor& image : images.unbind()) views.push_back(encode(image));
-  const WindowGeometry geometry = infer(views);
+  return views;
+}
+
+NamedTensors GeometryModel::evaluate(const Tensor& images) {
+  const WindowGeometry geometry = infer(encode_each(images));
   return {{"world_from_cam", geometry.world_from_cam},
           {"intrinsics", geometry.intrinsics},
           {"depth", geometry.depth},

@@ -46,6 +46,7 @@ class GeometryModel : public Network {
 
   // `image` is [3, height, width].
   virtual Encoding encode(const Tensor& image) = 0;
+  std::vector<Encoding> encode_each(const Tensor& images);
 
   // A window on the side, such as a loop's. It leaves the stream's state alone.
   virtual WindowGeometry infer(std::span<const Encoding> views) = 0;

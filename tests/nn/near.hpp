@@ -6,15 +6,10 @@
 #include <unistd.h>
 
 #include "nn/error.hpp"
+#include "nn/samples.hpp"
 #include "nn/weights.hpp"
 
 namespace anyrig::nn {
-
-// The largest difference, over the largest expected magnitude.
-inline double relative_error(const Tensor& actual, const Tensor& expected) {
-  EXPECT_EQ(actual.sizes(), expected.sizes());
-  return ((actual.to(at::kDouble) - expected).abs().max() / expected.abs().max()).item<double>();
-}
 
 // The message of the Error that `work` throws, or nothing.
 inline std::string refusal(const std::function<void()>& work) {

@@ -1,6 +1,5 @@
 // Eight bytes of length, a JSON header of that length, and the tensors' bytes.
 
-#include <array>
 #include <charconv>
 #include <cstring>
 #include <fstream>
@@ -13,18 +12,6 @@
 
 namespace anyrig::nn {
 namespace {
-
-using TypeName = std::pair<std::string_view, c10::ScalarType>;
-constexpr std::array<TypeName, 10> kTypes{{{"F64", at::kDouble},
-                                           {"F32", at::kFloat},
-                                           {"F16", at::kHalf},
-                                           {"BF16", at::kBFloat16},
-                                           {"I64", at::kLong},
-                                           {"I32", at::kInt},
-                                           {"I16", at::kShort},
-                                           {"I8", at::kChar},
-                                           {"U8", at::kByte},
-                                           {"BOOL", at::kBool}}};
 
 // The part of JSON that a header uses.
 class HeaderReader {
@@ -105,13 +92,13 @@ Tensor read_tensor(HeaderReader& header, const std::string& name, const MappedFi
     else
       (key == "shape" ? shape : range) = header.integers();
   });
-  const auto* type = std::ranges::find(kTypes, type_name, &TypeName::first);
-  if (type == kTypes.end()) throw Error("tensor " + name + " has the unsupported type " + type_name);
-  const Index bytes = checked_element_count(shape) * static_cast<Index>(c10::elementSize(type->second));
+  const auto* type = std::ranges::find(kElementTypes, type_name, &ElementType::safetensors);
+  if (type == kElementTypes.end()) throw Error("tensor " + name + " has the unsupported type " + type_name);
+  const Index bytes = checked_element_count(shape) * static_cast<Index>(c10::elementSize(type->type));
   if (range.size() != 2 || range[0] < 0 || range[1] < range[0] || range[1] - range[0] != bytes)
     throw Error("the bytes of tensor " + name + " do not match its shape");
   if (range[1] > std::ssize(data)) throw Error("it is cut short before the end of tensor " + name);
-  return file.tensor(data.substr(range[0], bytes), type->second).view(shape);
+  return file.tensor(data.substr(range[0], bytes), type->type).view(shape);
 }
 
 std::string json_string(std::string_view text) {
@@ -134,9 +121,9 @@ std::string header_of(const Checkpoint& checkpoint) {
   json += '}';
   std::size_t offset = 0;
   for (const auto& [name, tensor] : checkpoint.tensors) {
-    const auto* type = std::ranges::find(kTypes, tensor.scalar_type(), &TypeName::second);
-    if (type == kTypes.end()) throw Error("safetensors cannot hold the type of tensor " + name);
-    json += ',' + json_string(name) + R"(:{"dtype":)" + json_string(type->first) + R"(,"shape":[)";
+    const auto* type = std::ranges::find(kElementTypes, tensor.scalar_type(), &ElementType::type);
+    if (type == kElementTypes.end()) throw Error("safetensors cannot hold the type of tensor " + name);
+    json += ',' + json_string(name) + R"(:{"dtype":)" + json_string(type->safetensors) + R"(,"shape":[)";
     for (const Index extent : tensor.sizes()) json += separator() + std::to_string(extent);
     json += R"(],"data_offsets":[)" + std::to_string(offset) + ',';
     offset += tensor.nbytes();

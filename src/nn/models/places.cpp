@@ -8,7 +8,7 @@
 namespace anyrig::nn {
 namespace {
 
-constexpr SaladShape kTinySalad{.clusters = 8, .cluster_width = 16, .class_width = 16, .hidden = 32};
+constexpr SaladShape kTinySalad{.clusters = 8, .cluster_width = 16, .class_width = 16};
 
 class PooledDinov2 final : public PlaceModel {
  public:
