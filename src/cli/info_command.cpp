@@ -29,13 +29,21 @@ struct MapContents {
 struct Description {
   std::string layout;
   std::vector<StreamInfo> streams;
-  Rig rig;
+  std::vector<CalibratedCamera> rig;  // whose body is camera 0
   bool has_depth = false;
   std::vector<std::string> warnings;
   std::optional<MapContents> map;
+  std::string format;  // of a calibration
 
   std::size_t cameras() const { return std::max(streams.size(), rig.size()); }
 };
+
+std::vector<CalibratedCamera> cameras_of(const Rig& rig) {
+  std::vector<CalibratedCamera> cameras;
+  for (const Camera& camera : rig)
+    cameras.push_back({.lens = camera.lens.intrinsics(), .body_from_cam = camera.rig_from_cam});
+  return cameras;
+}
 
 bool is_map(const std::filesystem::path& path) {
   const std::filesystem::path file = map_path_of(path);
@@ -52,16 +60,35 @@ Description describe_map(const std::filesystem::path& path) {
     map.finished = ends_a_run(record);
     if (const auto* const start = std::get_if<RunStart>(&record)) {
       ++map.runs;
-      description.rig = start->rig;
+      description.rig = cameras_of(start->rig);
     } else if (const auto* const submap = std::get_if<Submap>(&record)) {
       map.keyframes += submap->keyframes.size();
-      description.rig = submap->rig;
+      description.rig = cameras_of(submap->rig);
     } else if (const auto* const solution = std::get_if<Solution>(&record)) {
-      description.rig = solution->runs.back().rig;
+      description.rig = cameras_of(solution->runs.back().rig);
     } else if (std::holds_alternative<Loop>(record)) {
       ++map.loops;
     }
   });
+  return description;
+}
+
+Description describe_calibration(const RecordingOptions& options) {
+  const Calibration calibration = load_calibration(options.inputs, options.calibration_unit);
+  Description description{.layout = "calibration",
+                          .rig = calibration.cameras,
+                          .warnings = calibration.warnings,
+                          .format = calibration.format};
+  const std::optional<SE3> body_from_first = calibration.cameras[0].body_from_cam;
+  for (CalibratedCamera& camera : std::span(description.rig).subspan(1)) {
+    if (body_from_first && camera.body_from_cam) {
+      camera.body_from_cam = body_from_first->inverse() * *camera.body_from_cam;
+    } else {
+      camera.body_from_cam.reset();
+      description.warnings = {calibration.why_unplaced};
+    }
+  }
+  description.rig[0].body_from_cam = SE3();
   return description;
 }
 
@@ -70,12 +97,10 @@ Description describe(const RecordingOptions& options) {
     if (options.inputs.size() > 1) throw Error(map->string() + " is a map; give it on its own");
     return describe_map(map_path_of(*map));
   }
-  if (std::ranges::all_of(options.inputs, is_calibration)) {
-    return {.layout = "calibration", .rig = read_calibration(options.inputs)};
-  }
+  if (std::ranges::all_of(options.inputs, is_calibration)) return describe_calibration(options);
   const Recording recording(options);
-  return {recording.layout(), recording.streams(), recording.rig().value_or(Rig()), recording.has_depth(),
-          recording.warnings()};
+  return {recording.layout(), recording.streams(), cameras_of(recording.rig().value_or(Rig())),
+          recording.has_depth(), recording.warnings()};
 }
 
 double rate_hz(const StreamInfo& stream) { return 1 / to_seconds(stream.period_ns); }
@@ -87,16 +112,19 @@ Json camera_json(const Description& description, std::size_t index) {
     json[key] = nullptr;
   }
   if (!description.rig.empty()) {
-    const Intrinsics& lens = description.rig[index].lens.intrinsics();
-    json.update({{"model", name_of(lens.model)}, {"width", lens.width}, {"height", lens.height}});
+    const Intrinsics& lens = description.rig[index].lens;
+    json.update({{"model", name_of(lens.model)}, {"coefficients", lens.coefficients}});
     json.update({{"fx", lens.fx}, {"fy", lens.fy}, {"cx", lens.cx}, {"cy", lens.cy}});
-    json["coefficients"] = lens.coefficients;
-    const Eigen::Matrix4d m = description.rig[index].rig_from_cam.inverse().matrix();
-    for (int r = 0; r < 4; ++r) json["cam_from_cam0"].push_back({m(r, 0), m(r, 1), m(r, 2), m(r, 3)});
+    if (lens.width > 0) json.update({{"width", lens.width}, {"height", lens.height}});
+    if (const std::optional<SE3>& cam0_from_cam = description.rig[index].body_from_cam) {
+      const Eigen::Matrix4d m = cam0_from_cam->inverse().matrix();
+      for (int r = 0; r < 4; ++r) json["cam_from_cam0"].push_back({m(r, 0), m(r, 1), m(r, 2), m(r, 3)});
+    }
   }
   if (!description.streams.empty()) {
     const StreamInfo& stream = description.streams[index];
-    json.update({{"width", stream.width}, {"height", stream.height}, {"frames", stream.frames}});
+    json.update({{"width", stream.width}, {"height", stream.height}});
+    if (stream.frames > 0) json["frames"] = stream.frames;
     if (stream.period_ns > 0) json["rate_hz"] = rate_hz(stream);
     json["source"] = stream.source.string();
   }
@@ -106,6 +134,7 @@ Json camera_json(const Description& description, std::size_t index) {
 void print_json(const Description& description) {
   Json json{
       {"layout", description.layout}, {"depth", description.has_depth}, {"warnings", description.warnings}};
+  if (!description.format.empty()) json["format"] = description.format;
   if (const auto& map = description.map) {
     json["map"] = {{"format_version", map->format_version},
                    {"runs", map->runs},
@@ -120,13 +149,15 @@ void print_json(const Description& description) {
 }
 
 void print_stream(const StreamInfo& stream) {
-  std::cout << "  images    " << stream.frames << " of " << size_text(stream.width, stream.height);
+  std::cout << "  images    " << (stream.frames > 0 ? std::to_string(stream.frames) + " of " : "live, ")
+            << size_text(stream.width, stream.height);
   if (stream.period_ns > 0) std::cout << " at " << format_fixed(rate_hz(stream), 1) << " Hz";
   std::cout << ", from " << stream.source.string() << '\n';
 }
 
 void print_lens(const Intrinsics& lens) {
-  std::cout << "  lens      " << name_of(lens.model) << ", " << size_text(lens.width, lens.height) << ", fx "
+  std::cout << "  lens      " << name_of(lens.model) << ", "
+            << (lens.width > 0 ? size_text(lens.width, lens.height) : "of no stated size") << ", fx "
             << lens.fx << " fy " << lens.fy << " cx " << lens.cx << " cy " << lens.cy;
   if (!lens.coefficients.empty()) std::cout << ", coefficients";
   for (const double coefficient : lens.coefficients) std::cout << ' ' << coefficient;
@@ -147,15 +178,17 @@ void print_map(const MapContents& map) {
 }
 
 void print_text(const Description& description) {
-  std::cout << "Read as: " << description.layout << (description.has_depth ? ", with depth" : "")
+  std::cout << "Read as: " << description.layout
+            << (description.format.empty() ? "" : ", " + description.format)
+            << (description.has_depth ? ", with depth" : "")
             << (description.rig.empty() ? ", not calibrated" : "") << '\n';
   if (description.map) print_map(*description.map);
   for (std::size_t i = 0; i < description.cameras(); ++i) {
     std::cout << "Camera " << i << '\n';
     if (!description.streams.empty()) print_stream(description.streams[i]);
     if (description.rig.empty()) continue;
-    print_lens(description.rig[i].lens.intrinsics());
-    if (i > 0) print_mounting(description.rig[i].rig_from_cam);
+    print_lens(description.rig[i].lens);
+    if (i > 0 && description.rig[i].body_from_cam) print_mounting(*description.rig[i].body_from_cam);
   }
   for (const std::string& warning : description.warnings) std::cout << "Warning: " << warning << '\n';
 }

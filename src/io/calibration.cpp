@@ -1,110 +1,129 @@
 #include "io/calibration.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "geometry/error.hpp"
-#include "io/kalibr.hpp"
 #include "io/text.hpp"
 
 namespace anyrig {
 namespace {
 
-namespace fs = std::filesystem;
+constexpr double kMaxPlausibleSpacingM = 10;
+constexpr double kMaxSpacingM = 1000;
 
-// The colour cameras of the TUM RGB-D benchmark, as calibrated by Sturm et al.
-std::optional<Intrinsics> built_in_lens(const fs::path& name) {
-  constexpr LensModel kPinhole = LensModel::kPinhole;
-  if (name == "freiburg1") {
-    return Intrinsics{
-        kPinhole,   640,        480,        517.306408,
-        516.469215, 318.643040, 255.313989, {0.262383, -0.953104, -0.005358, 0.002628, 1.163314}};
-  }
-  if (name == "freiburg2") {
-    return Intrinsics{
-        kPinhole,   640,        480,        520.908620,
-        521.007327, 325.141442, 249.701764, {0.231222, -0.784899, -0.003257, -0.000105, 0.917205}};
-  }
-  if (name == "freiburg3") return Intrinsics{kPinhole, 640, 480, 535.4, 539.2, 320.1, 247.6, {}};
-  return std::nullopt;
+double metres_per(const std::string& unit) {
+  const std::string name = lower_case(unit);
+  if (name == "m") return 1;
+  if (name == "cm") return 0.01;
+  if (name == "mm") return 0.001;
+  const std::optional<double> metres = parse_number(unit);
+  if (!metres || *metres <= 0)
+    throw Error("--calib-unit must be m, cm, mm or the metres in one unit, such as 0.025; not `" + unit +
+                "`");
+  return *metres;
 }
 
-// A rectified camera's projection matrix is K [I | t], where t is the translation of cam_from_cam0.
-Camera rectified_camera(const Row& projection, double width, double height) {
-  const std::vector<double> p = projection.numbers(1, 12);
-  if (p[1] != 0 || p[4] != 0 || p[8] != 0 || p[9] != 0 || p[10] != 1) {
-    throw Error(projection.place + ": expected a rectified camera, `fx 0 cx tx 0 fy cy ty 0 0 1 tz`");
-  }
-  const auto pixels = [](double side) { return static_cast<int>(std::clamp(side, 0.0, 1e6)); };
-  const Intrinsics lens{LensModel::kPinhole, pixels(width), pixels(height), p[0], p[5], p[2], p[6], {}};
-  const Vec3 t((p[3] - lens.cx * p[11]) / lens.fx, (p[7] - lens.cy * p[11]) / lens.fy, p[11]);
+Lens lens_of(const std::string& place, Intrinsics lens, int width, int height) {
+  lens.width = width;
+  lens.height = height;
   try {
-    return {Lens(lens), SE3(SO3(), -t)};
+    return Lens(std::move(lens));
   } catch (const Error& problem) {
-    throw Error(projection.place + ": " + problem.what());
+    throw Error(place + ": " + problem.what());
   }
 }
 
-// The odometry benchmark's calib.txt has P0 ... P3; raw data's calib_cam_to_cam.txt has P_rect_00 ..., and
-// sizes.
-Rig read_kitti(const fs::path& path, int image_width, int image_height) {
-  std::map<std::string, Row> rows;
-  for (const Row& row : read_rows(path))
-    rows.emplace(lower_case(row.fields[0].substr(0, row.fields[0].find(':'))), row);
-  Rig rig;
-  for (std::string n = "0";; n = std::to_string(rig.size())) {
-    if (rows.contains("p_rect_0" + n) && rows.contains("s_rect_0" + n)) {
-      const std::vector<double> size = rows.at("s_rect_0" + n).numbers(1, 2);
-      rig.push_back(rectified_camera(rows.at("p_rect_0" + n), size[0], size[1]));
-    } else if (rows.contains("p" + n)) {
-      if (image_width == 0)
-        throw Error(path.string() + " states no image size; give the images, and it as --calib");
-      rig.push_back(rectified_camera(rows.at("p" + n), image_width, image_height));
-    } else {
-      break;
-    }
+// The distance of the furthest camera from the first, or not a number.
+double spacing_of(const std::vector<CalibratedCamera>& cameras) {
+  double spacing = 0;
+  for (const CalibratedCamera& camera : cameras) {
+    if (!camera.body_from_cam || !cameras[0].body_from_cam) continue;
+    const Vec3 offset = camera.body_from_cam->translation() - cameras[0].body_from_cam->translation();
+    spacing = std::isnan(offset.norm()) ? offset.norm() : std::max(spacing, offset.norm());
   }
-  if (rig.empty()) {
-    throw Error(path.string() +
-                " has neither P0 nor P_rect_00 with S_rect_00; expected KITTI's calib.txt or " +
-                "calib_cam_to_cam.txt, or a Kalibr camchain named *.yaml");
-  }
-  return rig;
+  return spacing;
 }
 
-std::optional<fs::path> kitti_file_in(const fs::path& folder) {
-  for (const char* name : {"calib_cam_to_cam.txt", "calib.txt"}) {
-    if (fs::exists(folder / name)) return folder / name;
+CalibratedCamera as_seen_in(const StreamInfo& stream, CalibratedCamera camera) {
+  if (!stream.is_rectified || !camera.rectification) return camera;
+  camera.lens = camera.rectification->lens;
+  if (camera.body_from_cam) camera.body_from_cam->so3() *= camera.rectification->rectified_from_cam.inverse();
+  return camera;
+}
+
+void check_size(const CalibratedCamera& camera, const StreamInfo& stream) {
+  const Intrinsics& lens = camera.lens;
+  const auto is_central = [](double at, int side) { return std::abs(at / side - 0.5) < 0.35; };
+  if (lens.width == 0 ? is_central(lens.cx, stream.width) && is_central(lens.cy, stream.height)
+                      : lens.width == stream.width && lens.height == stream.height) {
+    return;
   }
-  return std::nullopt;
+  const std::string claim = lens.width == 0 ? "the principal point is at " + format_fixed(lens.cx, 0) + ", " +
+                                                  format_fixed(lens.cy, 0)
+                                            : "the resolution is " + size_text(lens.width, lens.height);
+  const bool holds_a_pair = stream.width == 2 * lens.width && stream.height == lens.height;
+  throw Error(camera.place + ": " + claim + ", but the images in " + stream.source.string() + " are " +
+              size_text(stream.width, stream.height) +
+              (holds_a_pair ? "; add --side-by-side if each holds two cameras"
+                            : "; give a calibration made for this image size"));
 }
 
 }  // namespace
 
-bool is_calibration(const fs::path& path) {
-  const std::string extension = lower_case(path.extension().string());
-  if (fs::is_directory(path))
-    return fs::exists(path / "calib_cam_to_cam.txt") && !fs::exists(path / "image_00");
-  return extension == ".yaml" || extension == ".yml" || extension == ".txt" || built_in_lens(path);
+void settle(Calibration& calibration, const std::optional<std::string>& unit) {
+  std::vector<CalibratedCamera>& cameras = calibration.cameras;
+  for (CalibratedCamera& camera : cameras) {
+    lens_of(camera.place, camera.lens, 1, 1);
+    if (unit && camera.body_from_cam) camera.body_from_cam->translation() *= metres_per(*unit);
+  }
+  const double spacing = spacing_of(cameras);
+  const std::string file = cameras.back().place;
+  if (!std::isfinite(spacing) || (unit && spacing > kMaxSpacingM))
+    throw Error(file + ": the cameras are over a kilometre apart; check their positions and --calib-unit");
+  if (unit) calibration.warnings.clear();
+  if (unit || spacing == 0 || (calibration.why_unitless.empty() && spacing <= kMaxPlausibleSpacingM)) return;
+
+  calibration.why_unplaced =
+      file + ": the cameras are " + format_fixed(spacing, 3) + " apart, " +
+      (calibration.why_unitless.empty() ? "which is unlikely to be metres" : calibration.why_unitless) +
+      "; name the unit with --calib-unit m, cm, mm or its length in metres";
+  for (CalibratedCamera& camera : std::span(cameras).subspan(1)) camera.body_from_cam.reset();
 }
 
-Rig read_calibration(std::span<const fs::path> paths, int image_width, int image_height) {
-  const fs::path& path = paths.front();
-  if (paths.size() > 1) {
-    const auto other = std::ranges::find_if_not(paths, is_sensor_file);
-    if (other == paths.end()) return read_sensor_files(paths);
-    throw Error(other->string() +
-                " has no T_BS; give one camchain for all cameras, or a EuRoC sensor.yaml for each");
+Rig rig_for(const Calibration& calibration, std::span<const StreamInfo> streams) {
+  const std::vector<CalibratedCamera>& listed = calibration.cameras;
+  if (listed.size() < streams.size()) {
+    throw Error(listed[0].place + " calibrates only " + std::to_string(listed.size()) + " of the " +
+                std::to_string(streams.size()) +
+                " cameras; add the others, or leave out their images or topics");
   }
-  if (const std::optional<Intrinsics> lens = built_in_lens(path)) return {{Lens(*lens), SE3()}};
-  if (fs::is_directory(path)) {
-    if (const std::optional<fs::path> file = kitti_file_in(path))
-      return read_kitti(*file, image_width, image_height);
-    throw Error(path.string() +
-                " is a folder without KITTI's calib_cam_to_cam.txt or calib.txt; name the file");
+  // KITTI's colour pair is cameras 2 and 3 of the dataset's own calibration, but 0 and 1 of one made for it.
+  const bool by_number = streams.back().number < std::ssize(listed);
+
+  Rig rig;
+  SE3 first_from_body;
+  for (const StreamInfo& stream : streams) {
+    const CalibratedCamera camera = as_seen_in(stream, listed[by_number ? stream.number : rig.size()]);
+    check_size(camera, stream);
+    if (!camera.body_from_cam && streams.size() > 1) throw Error(calibration.why_unplaced);
+    if (rig.empty()) first_from_body = camera.body_from_cam.value_or(SE3()).inverse();
+    rig.push_back({lens_of(camera.place, camera.lens, stream.width, stream.height),
+                   rig.empty() ? SE3() : first_from_body * *camera.body_from_cam});
   }
-  if (lower_case(path.extension().string()) == ".txt") return read_kitti(path, image_width, image_height);
-  return is_sensor_file(path) ? read_sensor_files(paths) : read_kalibr(path);
+  return rig;
+}
+
+Rig read_calibration(std::span<const std::filesystem::path> paths) {
+  const Calibration calibration = load_calibration(paths);
+  std::vector<StreamInfo> streams;
+  for (const CalibratedCamera& camera : calibration.cameras) {
+    if (camera.lens.width == 0)
+      throw Error(camera.place + " states no image size; give the images, and it as --calib");
+    streams.push_back({.width = camera.lens.width,
+                       .height = camera.lens.height,
+                       .number = static_cast<int>(streams.size())});
+  }
+  return rig_for(calibration, streams);
 }
 
 }  // namespace anyrig

@@ -14,7 +14,7 @@ constexpr int kAskedOfEight = 6;
 
 }  // namespace
 
-CameraStream::CameraStream(int camera, std::unique_ptr<FrameSource> source, std::optional<DepthFiles> depth,
+CameraStream::CameraStream(int camera, std::unique_ptr<FrameSource> source, std::optional<DepthMatcher> depth,
                            Decoder& decoder, std::shared_ptr<Warnings> warnings)
     : camera_(camera),
       source_(std::move(source)),

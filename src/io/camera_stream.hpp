@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "io/decoder.hpp"
-#include "io/file_source.hpp"
+#include "io/depth_matcher.hpp"
 #include "io/warnings.hpp"
 #include "vision/image.hpp"
 
@@ -15,7 +15,7 @@ namespace anyrig {
 // were nearly all asked for.
 class CameraStream {
  public:
-  CameraStream(int camera, std::unique_ptr<FrameSource> source, std::optional<DepthFiles> depth,
+  CameraStream(int camera, std::unique_ptr<FrameSource> source, std::optional<DepthMatcher> depth,
                Decoder& decoder, std::shared_ptr<Warnings> warnings);
 
   // Empty at the end.
@@ -37,7 +37,7 @@ class CameraStream {
 
   int camera_;
   std::unique_ptr<FrameSource> source_;
-  std::optional<DepthFiles> depth_;
+  std::optional<DepthMatcher> depth_;
   Decoder* decoder_;
   std::shared_ptr<Warnings> warnings_;
   Demand pixel_demand_ = std::make_shared<Demand::element_type>();

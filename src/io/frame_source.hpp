@@ -18,11 +18,13 @@ struct Frame {
   bool is_suspect = false;              // a cheap check suggests that decode() will fail
 };
 
-// One camera's frames, from a video or from image files.
+// One camera's frames, from a video, image files, a bag or the camera itself.
 class FrameSource {
  public:
   virtual ~FrameSource() = default;
   virtual const StreamInfo& info() const = 0;
+  // As in Image: where the frames show nothing.
+  virtual cv::Mat mask() const { return {}; }
   // Empty at the end.
   virtual std::optional<Frame> next() = 0;
 };

@@ -29,4 +29,19 @@ SE3 pose_from_matrix(std::span<const double> numbers, const std::string& place) 
   return {Eigen::Quaterniond(rotation), matrix.col(3)};
 }
 
+SE3 pose_from_parts(std::span<const double> rotation, std::span<const double> translation,
+                    const std::string& place) {
+  std::array<double, 12> matrix{};
+  for (std::size_t i = 0; i < matrix.size(); ++i)
+    matrix[i] = i % 4 < 3 ? rotation[i - i / 4] : translation[i / 4];
+  return pose_from_matrix(matrix, place);
+}
+
+SE3 pose_from_quaternion(std::span<const double> numbers, const std::string& place) {
+  const Eigen::Quaterniond rotation(numbers[6], numbers[3], numbers[4], numbers[5]);
+  if (!(std::abs(rotation.norm() - 1) <= 0.01))
+    throw Error(place + ": qx qy qz qw is not a unit quaternion; look for a mistyped or misplaced number");
+  return {rotation, Vec3(numbers[0], numbers[1], numbers[2])};
+}
+
 }  // namespace anyrig

@@ -11,4 +11,11 @@ namespace anyrig {
 // motion, throws an Error that starts with `place`.
 SE3 pose_from_matrix(std::span<const double> numbers, const std::string& place);
 
+// The same for a 3x3 rotation matrix and a translation.
+SE3 pose_from_parts(std::span<const double> rotation, std::span<const double> translation,
+                    const std::string& place);
+
+// The same for x y z qx qy qz qw.
+SE3 pose_from_quaternion(std::span<const double> numbers, const std::string& place);
+
 }  // namespace anyrig

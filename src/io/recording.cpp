@@ -4,50 +4,66 @@
 #include <array>
 #include <cmath>
 
+#include <opencv2/core.hpp>
+
 #include "geometry/error.hpp"
-#include "io/calibration.hpp"
 #include "io/camera_stream.hpp"
-#include "io/video.hpp"
+#include "io/image_file.hpp"
+#include "io/sensors.hpp"
 
 namespace anyrig {
 namespace {
 
-void check_camera_count(std::size_t count) {
-  if (count <= kMaxCameras) return;
-  throw Error(std::to_string(count) + " cameras were given, but a rig has at most " +
-              std::to_string(kMaxCameras) + "; give one video or image folder for each camera to be used");
+void check_options(const RecordingOptions& options) {
+  if (options.inputs.empty())
+    throw Error("no input; give a dataset folder, a bag, or a video or image folder per camera");
+  if (options.fps && !(*options.fps >= 1e-3 && *options.fps <= 1e4))
+    throw Error("--fps must be between 0.001 and 10000");
+  if (options.depth_units_per_m && !(*options.depth_units_per_m >= 1e-6 && *options.depth_units_per_m <= 1e9))
+    throw Error("--depth-scale must be the positive number of depth units in a metre: 1000 for millimetres");
 }
 
-// The calibration's cameras that were recorded, in the frame of the first of them.
-Rig read_rig(const Layout& layout, const std::vector<StreamInfo>& streams) {
-  const Rig listed = read_calibration(layout.calibration, streams[0].width, streams[0].height);
-  const auto file_of = [&](std::size_t camera) {
-    return layout.calibration[std::min(camera, layout.calibration.size() - 1)].string();
-  };
-  if (listed.size() < streams.size()) {
-    throw Error(file_of(0) + " calibrates only " + std::to_string(listed.size()) + " of the " +
-                std::to_string(streams.size()) + " cameras; add the others, or leave out their images");
+// Painted masks have soft edges and JPEG's ringing; those from scripts may hold only 0 and 1.
+cv::Mat read_mask(const std::filesystem::path& path, const StreamInfo& stream) {
+  const cv::Mat image = read_image(path);
+  if (image.empty()) throw Error("cannot read the mask " + path.string() + "; give an image, or `none`");
+  if (image.size() != cv::Size(stream.width, stream.height)) {
+    throw Error("the mask " + path.string() + " is " + size_text(image.cols, image.rows) +
+                ", but the images in " + stream.source.string() + " are " +
+                size_text(stream.width, stream.height) + "; draw it on one of them");
   }
-  // KITTI's colour pair is cameras 2 and 3 of the dataset's own calibration, but 0 and 1 of one made for it.
-  const bool by_number = layout.cameras.back().camera < std::ssize(listed);
-  const SE3 first_from_listed = listed[by_number ? layout.cameras[0].camera : 0].rig_from_cam.inverse();
+  std::vector<cv::Mat> channels;
+  cv::split(image, channels);
+  cv::Mat brightness = channels[0];
+  for (const cv::Mat& channel : channels) brightness = cv::max(brightness, channel);
+  const double white = cv::norm(brightness, cv::NORM_INF);
+  if (white == 0) throw Error("the mask " + path.string() + " is all black; make white what is to be used");
+  return brightness > white / 2;
+}
 
-  Rig rig;
-  for (const StreamInfo& stream : streams) {
-    const std::size_t number = by_number ? layout.cameras[rig.size()].camera : rig.size();
-    const auto& [lens, listed_from_cam] = listed[number];
-    if (lens.width() != stream.width || lens.height() != stream.height) {
-      throw Error(file_of(number) + ": the resolution of camera " + std::to_string(number) + " is " +
-                  size_text(lens.width(), lens.height()) + ", but the images in " + stream.source.string() +
-                  " are " + size_text(stream.width, stream.height) +
-                  "; give a calibration made for this image size");
-    }
-    rig.push_back({lens, rig.empty() ? SE3() : first_from_listed * listed_from_cam});
+std::vector<cv::Mat> read_masks(const Sensors& sensors, const std::vector<std::filesystem::path>& paths) {
+  if (!paths.empty() && paths.size() != sensors.cameras.size()) {
+    throw Error("--mask names " + std::to_string(paths.size()) + " files for " +
+                std::to_string(sensors.cameras.size()) +
+                " cameras; give one for each, or `none` in its place");
   }
-  return rig;
+  std::vector<cv::Mat> masks;
+  for (std::size_t i = 0; i < sensors.cameras.size(); ++i) {
+    cv::Mat& mask = masks.emplace_back(sensors.cameras[i]->mask());
+    if (paths.empty() || paths[i] == kNoMask) continue;
+    const cv::Mat given = read_mask(paths[i], sensors.cameras[i]->info());
+    mask = mask.empty() ? given : cv::Mat(mask & given);
+  }
+  return masks;
 }
 
 }  // namespace
+
+void check_camera_count(std::size_t count) {
+  if (count <= kMaxCameras) return;
+  throw Error(std::to_string(count) + " cameras were given, but a rig has at most " +
+              std::to_string(kMaxCameras) + "; give only the cameras that are to be used");
+}
 
 struct Recording::State {
   std::shared_ptr<Warnings> warnings = std::make_shared<Warnings>();
@@ -55,35 +71,46 @@ struct Recording::State {
   std::deque<CameraStream> cameras;
   std::string layout;
   std::vector<StreamInfo> streams;
+  std::vector<std::string> topics;
+  std::vector<cv::Mat> masks;
   std::optional<Rig> rig;
   bool has_depth = false;
   std::array<TimeNs, kMaxCameras> clock_offsets_ns{};
 };
 
 Recording::Recording(const RecordingOptions& options) : state_(std::make_unique<State>()) {
-  check_camera_count(options.inputs.size());
-  Layout layout = find_layout(options, *state_->warnings);
-  check_camera_count(layout.cameras.size());
-  state_->layout = layout.name;
-  state_->has_depth = layout.depth.has_value();
+  check_options(options);
+  State& state = *state_;
+  std::optional<Calibration> calibration;
+  if (!options.calibration.empty() && !options.ignore_calibration)
+    calibration = load_calibration(options.calibration, options.calibration_unit);
 
-  for (int camera = 0; camera < std::ssize(layout.cameras); ++camera) {
-    const Footage& footage = layout.cameras[camera];
-    std::unique_ptr<FrameSource> source =
-        footage.files.empty() ? open_video(footage.source, Decoder::threads()) : open_image_files(footage);
-    state_->streams.push_back(source->info());
-    std::optional<DepthFiles> depth;
-    if (camera == 0 && layout.depth) depth.emplace(*layout.depth, *layout.depth_units_per_m, source->info());
-    state_->cameras.emplace_back(camera, std::move(source), std::move(depth), state_->decoder,
-                                 state_->warnings);
+  Sensors sensors = open_files(options, *state.warnings);
+  if (options.side_by_side) split_side_by_side(sensors);
+  check_camera_count(sensors.cameras.size());
+  state.layout = sensors.layout;
+  state.topics = sensors.topics;
+  state.has_depth = sensors.depth_m != nullptr;
+  state.masks = read_masks(sensors, options.masks);
+
+  for (int camera = 0; camera < std::ssize(sensors.cameras); ++camera) {
+    const StreamInfo& stream = state.streams.emplace_back(sensors.cameras[camera]->info());
+    std::optional<DepthMatcher> depth;
+    if (sensors.depth_m) depth.emplace(std::exchange(sensors.depth_m, nullptr), stream);
+    state.cameras.emplace_back(camera, std::move(sensors.cameras[camera]), std::move(depth), state.decoder,
+                               state.warnings);
   }
-  if (!layout.calibration.empty()) state_->rig = read_rig(layout, state_->streams);
+  if (!calibration) calibration = sensors.calibration;
+  if (!calibration) return;
+  state.rig = rig_for(*calibration, state.streams);
+  for (const std::string& warning : calibration->warnings) state.warnings->add(warning);
 }
 
 Recording::~Recording() = default;
 
 const std::string& Recording::layout() const { return state_->layout; }
 const std::vector<StreamInfo>& Recording::streams() const { return state_->streams; }
+const std::vector<std::string>& Recording::topics() const { return state_->topics; }
 const std::optional<Rig>& Recording::rig() const { return state_->rig; }
 bool Recording::has_depth() const { return state_->has_depth; }
 std::vector<std::string> Recording::warnings() const { return state_->warnings->lines(); }
@@ -105,6 +132,7 @@ std::optional<Image> Recording::next() {
   Image image = state_->cameras[earliest->second].take();
   image.time_ns = earliest->first;
   image.depth_time_ns += state_->clock_offsets_ns[image.camera];
+  image.mask = state_->masks[image.camera];
   return image;
 }
 

@@ -12,6 +12,9 @@
 
 namespace anyrig {
 
+// Stands among the masks for a camera that has none.
+constexpr const char* kNoMask = "none";
+
 // The images of all cameras, in order of time. Pixels are decoded only when asked for, or ahead of time on
 // spare TBB threads for a camera whose recent images were nearly all asked for.
 class Recording {
@@ -23,6 +26,8 @@ class Recording {
   // What kind of input this is, such as "KITTI raw".
   const std::string& layout() const;
   const std::vector<StreamInfo>& streams() const;
+  // The topics of a bag that are being read, as RecordingOptions would name them.
+  const std::vector<std::string>& topics() const;
   // One camera per stream; empty without a calibration.
   const std::optional<Rig>& rig() const;
   bool has_depth() const;

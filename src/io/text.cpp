@@ -5,7 +5,6 @@
 #include <charconv>
 #include <cmath>
 #include <limits>
-#include <sstream>
 
 #include "geometry/error.hpp"
 #include "io/file.hpp"
@@ -37,6 +36,8 @@ std::vector<std::string> split(std::string_view line) {
   return fields;
 }
 
+bool is_data(const Row& row) { return row.fields[0].find_first_of("0123456789+-.") == 0; }
+
 }  // namespace
 
 std::string read_text(const std::filesystem::path& path) {
@@ -60,21 +61,33 @@ std::vector<double> Row::numbers(std::size_t first, std::size_t count) const {
   return values;
 }
 
-std::vector<Row> read_rows(const std::filesystem::path& path) {
-  std::istringstream text(read_text(path));
-  std::vector<Row> rows;
-  std::string line;
-  for (int number = 1; std::getline(text, line); ++number) {
-    std::vector<std::string> fields = split(std::string_view(line).substr(0, line.find('#')));
-    if (!fields.empty())
-      rows.push_back({path.string() + ", line " + std::to_string(number), std::move(fields)});
+std::optional<Row> RowReader::next() {
+  while (position_ < text_.size()) {
+    const std::size_t end = std::min(text_.find('\n', position_), text_.size());
+    const std::string_view line = std::string_view(text_).substr(position_, end - position_);
+    position_ = end + 1;
+    ++line_;
+    std::vector<std::string> fields = split(line.substr(0, line.find('#')));
+    if (!fields.empty()) return Row{file_ + ", line " + std::to_string(line_), std::move(fields)};
   }
+  return std::nullopt;
+}
+
+std::optional<Row> RowReader::next_data() {
+  std::optional<Row> row = next();
+  while (row && !is_data(*row)) row = next();
+  return row;
+}
+
+std::vector<Row> read_rows(const std::filesystem::path& path) {
+  std::vector<Row> rows;
+  RowReader reader(path);
+  while (std::optional<Row> row = reader.next()) rows.push_back(std::move(*row));
   return rows;
 }
 
 std::vector<Row> take_titles(std::vector<Row>& rows) {
-  const auto data = std::ranges::find_if(
-      rows, [](const Row& row) { return row.fields[0].find_first_of("0123456789+-.") == 0; });
+  const auto data = std::ranges::find_if(rows, is_data);
   std::vector<Row> titles(rows.begin(), data);
   rows.erase(rows.begin(), data);
   return titles;

@@ -21,6 +21,22 @@ struct Row {
 };
 
 // Fields are separated by spaces, tabs, commas or semicolons. Empty rows and `#` comments are left out.
+class RowReader {
+ public:
+  explicit RowReader(const std::filesystem::path& path) : file_(path.string()), text_(read_text(path)) {}
+
+  // Empty at the end.
+  std::optional<Row> next();
+  // Passes over titles, as take_titles() does.
+  std::optional<Row> next_data();
+
+ private:
+  std::string file_;
+  std::string text_;
+  std::size_t position_ = 0;
+  int line_ = 0;
+};
+
 std::vector<Row> read_rows(const std::filesystem::path& path);
 
 // Removes the rows before the first that starts with a digit or sign, and returns them.

@@ -4,6 +4,7 @@
 
 #include "geometry/error.hpp"
 #include "io/file.hpp"
+#include "io/layouts/truth.hpp"
 #include "io/pose_matrix.hpp"
 #include "io/text.hpp"
 
@@ -18,11 +19,7 @@ TimedPose tum_pose(const Row& row) {
   const std::vector<double> v = row.numbers(1, kTumFields - 1);
   const std::optional<TimeNs> time_ns = parse_seconds_as_ns(row.fields[0]);
   if (!time_ns) throw Error(row.place + ": the first field must be a time in seconds");
-  const Eigen::Quaterniond rotation(v[6], v[3], v[4], v[5]);
-  if (std::abs(rotation.norm() - 1) > 0.01) {
-    throw Error(row.place + ": qx qy qz qw is not a unit quaternion; expected " + kFormats);
-  }
-  return {*time_ns, SE3(rotation, Vec3(v[0], v[1], v[2]))};
+  return {*time_ns, pose_from_quaternion(v, row.place)};
 }
 
 // Read as TUM, a quaternion that starts with w would give wrong rotations and no other sign of trouble.
@@ -32,9 +29,26 @@ void check_quaternion_order(const Row& title) {
   }
 }
 
+std::optional<Trajectory> read_dataset_truth(const std::filesystem::path& path) {
+  if (std::filesystem::is_directory(path)) {
+    if (std::optional<Trajectory> truth = nclt_session_truth(path)) return truth;
+    if (const auto file = kitti_360_truth_file(path)) return read_dataset_truth(*file);
+    throw Error(
+        path.string() +
+        " is a folder, but no NCLT session or KITTI-360 drive with data_poses; name the file of poses");
+  }
+  const std::optional<Row> first = RowReader(path).next_data();
+  if (first && is_nclt_truth(*first)) return read_nclt_truth(path);
+  if (!first || !is_kitti_360_truth(*first)) return std::nullopt;
+  Trajectory truth = read_kitti_360_truth(path);
+  std::ranges::stable_sort(truth, {}, &TimedPose::time_ns);
+  return truth;
+}
+
 }  // namespace
 
 TrajectoryFile read_trajectory_file(const std::filesystem::path& path) {
+  if (std::optional<Trajectory> truth = read_dataset_truth(path)) return {std::move(*truth)};
   std::vector<Row> rows = read_rows(path);
   std::ranges::for_each(take_titles(rows), check_quaternion_order);
   if (rows.empty()) throw Error(path.string() + " holds no poses; expected " + kFormats);

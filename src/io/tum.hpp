@@ -14,7 +14,8 @@ struct TrajectoryFile {
   bool has_times = true;  // false for KITTI's format
 };
 
-// Reads rows of `time_s x y z qx qy qz qw` (TUM), or of a 3x4 matrix (KITTI). Throws Error.
+// Reads rows of `time_s x y z qx qy qz qw` (TUM), or of a 3x4 matrix (KITTI). Also reads the true poses of
+// KITTI-360 and NCLT, from their file or the folder that `run` takes, as those of camera 0. Throws Error.
 TrajectoryFile read_trajectory_file(const std::filesystem::path& path);
 Trajectory read_trajectory(const std::filesystem::path& path);
 

@@ -114,7 +114,7 @@ class Converter {
 
 class Video : public FrameSource {
  public:
-  Video(const std::filesystem::path& path, int threads) : demuxer_(path) {
+  Video(const std::filesystem::path& path, int number, int threads) : demuxer_(path) {
     const AVStream& stream = demuxer_.stream();
     stored_size_ = {stream.codecpar->width, stream.codecpar->height};
     check(stored_size_.empty() ? AVERROR_INVALIDDATA : 0, path);
@@ -139,7 +139,8 @@ class Video : public FrameSource {
              .height = turns % 2 == 0 ? stored_size_.height : stored_size_.width,
              .frames = stream.nb_frames > 0 ? static_cast<int>(stream.nb_frames) : count_frames(path),
              .period_ns = rate.num > 0 ? av_rescale_q(1, av_inv_q(rate), kNanosecond) : 0,
-             .source = path};
+             .source = path,
+             .number = number};
   }
 
   const StreamInfo& info() const override { return info_; }
@@ -187,9 +188,9 @@ class Video : public FrameSource {
 
 }  // namespace
 
-FrameSource* anyrig_open_video(const std::filesystem::path& path, int threads) {
+FrameSource* anyrig_open_video(const std::filesystem::path& path, int number, int threads) {
   av_log_set_level(AV_LOG_QUIET);
-  return new Video(path, threads);
+  return new Video(path, number, threads);
 }
 
 }  // namespace anyrig

@@ -99,7 +99,7 @@ TEST_F(Kalibr, NamesWhatIsWrong) {
   EXPECT_TRUE(refuses(reading(replaced(pair(), "400, ", "")), {"cam0: intrinsics needs 4 numbers"}));
   EXPECT_TRUE(refuses(reading(replaced(pair(), "400", ".nan")), {"intrinsics", "finite"}));
   EXPECT_TRUE(refuses(reading(replaced(pair(), "400", "-400")), {"bad.yaml: cam0"}));
-  EXPECT_TRUE(refuses(reading(replaced(pair(), "radtan", "fov")), {"`fov` is not supported"}));
+  EXPECT_TRUE(refuses(reading(replaced(pair(), "radtan", "barrel")), {"`barrel` is not supported"}));
   EXPECT_TRUE(refuses(reading(replaced(pair(), "radtan", "none")), {"needs a distortion_model"}));
 
   const std::string on_imu = "  T_cam_imu: [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]\n";

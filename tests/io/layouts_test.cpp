@@ -1,4 +1,5 @@
 #include "io/recordings.hpp"
+#include "io/tum.hpp"
 
 namespace anyrig {
 namespace {
@@ -64,6 +65,85 @@ TEST_F(Layouts, KittiRawCamerasFireTogether) {
   Recording recording({.inputs = {drive / ""}});
   EXPECT_TRUE(position(recording, 3).isApprox(Vec3(0.3, 0, -0.2)));
   EXPECT_EQ(play(recording), expected);
+}
+
+TEST_F(Layouts, Kitti360HasTwoFisheyesAndTruePoses) {
+  const fs::path drive = folder / "data_2d_raw/drive_0009";
+  // Rectification rolls camera 0 by a quarter turn. The fisheyes are 1 and 2 m along its unrectified x.
+  write("calibration/perspective.txt",
+        "R_rect_00: 0 -1 0 1 0 0 0 0 1\nS_rect_00: 64 48\nS_rect_01: 64 48\n"
+        "P_rect_00: 50 0 32 0 0 50 24 0 0 0 1 0\nP_rect_01: 50 0 32 -25 0 50 24 0 0 0 1 0\n");
+  write("calibration/calib_cam_to_pose.txt",
+        "image_00: 1 0 0 0 0 1 0 0 0 0 1 5\nimage_02: 1 0 0 1 0 1 0 0 0 0 1 5\nimage_03: 1 0 0 2 0 1 0 0 0 0 "
+        "1 5\n");
+  for (const char* name : {"calibration/image_02.yaml", "calibration/image_03.yaml"}) {
+    write(name,
+          "%YAML:1.0\nimage_width: 64\nimage_height: 48\nmirror_parameters: {xi: 2.2}\n"
+          "distortion_parameters: {k1: 0.1, k2: 0.2, p1: 0, p2: 0}\n"
+          "projection_parameters: {gamma1: 60, gamma2: 61, u0: 32, v0: 24}\n");
+  }
+  for (const char* camera : {"0/data_rect", "1/data_rect", "2/data_rgb", "3/data_rgb"})
+    image(drive / (std::string("image_0") + camera) / "0000000001.png", 7);
+  write("data_poses/drive_0009/poses.txt", "1 1 0 0 10 0 1 0 0 0 0 1 0\n");
+  EXPECT_EQ(Recording({.inputs = {drive}}).next()->time_ns, 100 * kMs);
+  EXPECT_EQ(read_trajectory(drive).at(0).time_ns, 100 * kMs);
+
+  write(drive / "image_00/timestamps.txt", "1970-01-01 00:00:01.0\n1970-01-01 00:00:01.25\n");
+  Recording recording({.inputs = {drive}});
+  EXPECT_TRUE(position(recording, 1).isApprox(Vec3(0.5, 0, 0)));
+  EXPECT_TRUE(position(recording, 3).isApprox(Vec3(0, 2, 0)));
+  EXPECT_EQ(recording.rig()->at(2).lens.intrinsics(),
+            (Intrinsics{LensModel::kUnified, 64, 48, 60, 61, 32, 24, {2.2, 0.1, 0.2, 0, 0}}));
+  EXPECT_EQ(play(recording),
+            (Played{{0, 1250 * kMs, 7}, {1, 1250 * kMs, 7}, {2, 1250 * kMs, 7}, {3, 1250 * kMs, 7}}));
+
+  const fs::path of_camera =
+      write("data_poses/drive_0009/cam0_to_world.txt", "1 0 1 0 10 -1 0 0 0 0 0 1 5 0 0 0 1\n");
+  for (const fs::path& path : {drive / "", of_camera, of_camera.parent_path() / "poses.txt"}) {
+    const TimedPose truth = read_trajectory(path).at(0);
+    EXPECT_EQ(truth.time_ns, 1250 * kMs);
+    EXPECT_TRUE((truth.world_from_rig * Vec3(0, 2, 0)).isApprox(Vec3(12, 0, 5))) << path;
+  }
+}
+
+TEST_F(Layouts, NcltIsUndistortedAndUpright) {
+  constexpr TimeNs kTimeNs = 1'326'030'975'000'500'000;
+  const fs::path session = folder / "images/2012-01-08";
+  cv::Mat1b stored(48, 64, uchar{0});
+  stored(20, 30) = 200;
+  fs::create_directories(session / "lb3/Cam1");
+  cv::imwrite(session / "lb3/Cam1/1326030975000500.tiff", stored);
+  EXPECT_TRUE(refused({.inputs = {session}}, {"K_cam1.csv", "cam_params"}));
+  for (const std::string n : {"1", "2", "3", "4", "5"}) {
+    write("cam_params/K_cam" + n + ".csv", "400,0,808\n0,400,616\n0,0,1\n");
+    write("cam_params/x_lb3_c" + n + ".csv", "0,0,0,0,90,0\n");  // as on the Ladybug, x points down
+  }
+  // The bright pixel is 100 right of the principal point, which is down, and 40 below it, which is left.
+  const std::string table = "width/cols = 1616 , height/rows = 1232\r\n656 908 20.0 30.0\r\n";
+  write("U2D/U2D_Cam1_1616X1232.txt", table);
+  EXPECT_TRUE(refused({.inputs = {session}}, {"cut short"}));
+  write("U2D/U2D_Cam1_1616X1232.txt", table + "1231 1615 -1 -1\r\n");
+
+  Recording recording({.inputs = {session}});
+  const Image seen = recording.next().value();
+  const Intrinsics& lens = recording.rig()->at(0).lens.intrinsics();
+  const cv::Point bright(cvRound(lens.cx) - 40, cvRound(lens.cy) + 100);
+  EXPECT_EQ(seen.time_ns, kTimeNs);
+  EXPECT_EQ(seen.pixels().at<uchar>(bright), 200);
+  EXPECT_EQ(cv::countNonZero(seen.mask), 1);
+
+  // The robot heads east, pitched up by 0.5 rad, in a north-east-down world.
+  const fs::path file =
+      write("ground_truth/groundtruth_2012-01-08.csv",
+            "1326030974000000,nan,nan,nan,nan,nan,nan\n1326030975000000,0,0,0,0,0.5,1.5708\n"
+            "1326030975001000,0,2,0,0,0.5,1.5708\n");
+  const Trajectory truth = read_trajectory(session);
+  ASSERT_EQ(truth.size(), 1);
+  const SE3& pose = truth[0].world_from_rig;
+  EXPECT_EQ(truth[0].time_ns, kTimeNs);
+  EXPECT_LT((pose.so3() * Vec3::UnitZ() - Vec3(0, std::cos(0.5), -std::sin(0.5))).norm(), 0.02);
+  EXPECT_LT((pose.so3() * Vec3::UnitY() - Vec3(0, std::sin(0.5), std::cos(0.5))).norm(), 0.02);
+  EXPECT_NEAR(pose.translation().y() - read_trajectory(file).at(0).world_from_rig.translation().y(), 1, 1e-9);
 }
 
 TEST_F(Layouts, EurocPlacesCamerasOnTheBody) {

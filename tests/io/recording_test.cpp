@@ -124,7 +124,7 @@ TEST_F(Folders, TheInputsAreTheRigsFirstCameras) {
 
   const fs::path wide = image("wide/0.png", 0, CV_8UC1, {80, 48}).parent_path();
   EXPECT_TRUE(refused({.inputs = {a, wide}, .calibration = {folder / "rig.yaml"}},
-                      {"rig.yaml", "camera 1 is 64x48", "80x48"}));
+                      {"rig.yaml", "cam1: the resolution is 64x48", "80x48"}));
   EXPECT_TRUE(refused({.inputs = {a, a, a, a}, .calibration = {folder / "rig.yaml"}}, {"only 3 of the 4"}));
 }
 

@@ -49,6 +49,21 @@ std::string name_pattern(const fs::path& path) {
   return time_in_name(path) ? "" : rewrite_numbers(path, [](const std::string&) { return "#"; });
 }
 
+std::optional<fs::path> find_near(const fs::path& folder, const std::vector<std::string>& subfolders,
+                                  const std::string& name) {
+  std::error_code absent;
+  // A dataset's folders are often links, and its other parts may be beside either end.
+  for (fs::path above :
+       {(fs::absolute(folder) / "").lexically_normal().parent_path(), fs::canonical(folder, absent)}) {
+    for (int level = 0; level <= 3; ++level, above = above.parent_path()) {
+      for (const std::string& subfolder : subfolders) {
+        if (fs::exists(above / subfolder / name, absent)) return above / subfolder / name;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 void sort_naturally(std::vector<fs::path>& paths) {
   const auto padded = [](const std::string& number) {
     return std::string(kTimeDigits - std::min(number.size(), kTimeDigits), '0') + number;

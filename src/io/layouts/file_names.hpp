@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-// What the names of image files say.
+// What the names of files say.
 namespace anyrig {
 
 // 19 digits of nanoseconds, or decimal seconds.
@@ -17,6 +17,12 @@ std::optional<std::int64_t> number_in_name(const std::filesystem::path& path);
 
 // Equal for names that differ only in their numbers, letter case and extension.
 std::string name_pattern(const std::filesystem::path& path);
+
+// The parts of a dataset are unpacked near each other. This looks for `name` in the `subfolders` of `folder`
+// and of the three above it.
+std::optional<std::filesystem::path> find_near(const std::filesystem::path& folder,
+                                               const std::vector<std::string>& subfolders,
+                                               const std::string& name);
 
 // Puts frame2 before Frame10.
 void sort_naturally(std::vector<std::filesystem::path>& paths);

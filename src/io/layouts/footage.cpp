@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <map>
 #include <set>
 
@@ -31,7 +32,7 @@ std::vector<fs::path> list_images(const fs::path& folder) {
   if (images.empty()) {
     throw Error(folder.string() +
                 " holds no images; give the folder that directly holds a camera's images, " +
-                "or one sequence of KITTI, EuRoC or TUM RGB-D");
+                "or one sequence of KITTI, KITTI-360, NCLT, EuRoC or TUM RGB-D");
   }
   sort_naturally(images);
   return images;
@@ -151,6 +152,19 @@ Footage footage_by_number(const fs::path& folder, std::span<const std::int64_t> 
     listed[*number].path = file.path;
   }
   return footage_from_index(folder, std::move(listed), index, warnings);
+}
+
+Footage footage_by_count(const fs::path& folder, std::int64_t step_ns, Warnings& warnings) {
+  Footage footage = footage_in_folder(folder, warnings);
+  for (FrameFile& file : footage.files) {
+    const std::optional<std::int64_t> count = number_in_name(file.path);
+    if (!count || *count > std::numeric_limits<std::int64_t>::max() / step_ns)
+      throw Error(file.path.string() +
+                  " is not named as the dataset's images are; move it out of the folder");
+    file.time_ns = *count * step_ns;
+  }
+  footage.has_times = true;
+  return footage;
 }
 
 void time_at_rate(std::span<Footage* const> folders, double fps, Warnings& warnings) {

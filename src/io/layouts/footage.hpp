@@ -19,6 +19,12 @@ Footage footage_from_list(const std::filesystem::path& folder, const std::filesy
 Footage footage_by_number(const std::filesystem::path& folder, std::span<const std::int64_t> times_ns,
                           const std::filesystem::path& index, Warnings& warnings);
 
+// By their numbers, which count steps of `step_ns` from 0.
+Footage footage_by_count(const std::filesystem::path& folder, std::int64_t step_ns, Warnings& warnings);
+
+// The dates and times of a timestamps.txt of KITTI or KITTI-360.
+std::vector<std::int64_t> read_kitti_timestamps(const std::filesystem::path& path);
+
 // By a frame rate. Files of different folders that bear the same number get the same time, so that a frame
 // missing from one does not shift the rest.
 void time_at_rate(std::span<Footage* const> folders, double fps, Warnings& warnings);

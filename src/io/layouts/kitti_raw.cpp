@@ -23,15 +23,6 @@ std::int64_t read_time(const Row& row) {
   return timegm(&minute) * 1'000'000'000 + *rest_ns;
 }
 
-std::vector<std::int64_t> read_times(const fs::path& path) {
-  std::vector<Row> rows = read_rows(path);
-  take_titles(rows);
-  std::vector<std::int64_t> times_ns;
-  times_ns.reserve(rows.size());
-  for (const Row& row : rows) times_ns.push_back(read_time(row));
-  return times_ns;
-}
-
 // The calibration is a download of its own, which some tools unpack into DATE_calib.
 std::vector<fs::path> find_calibration(const fs::path& drive) {
   const fs::path day = fs::canonical(drive).parent_path();
@@ -44,6 +35,15 @@ std::vector<fs::path> find_calibration(const fs::path& drive) {
 
 }  // namespace
 
+std::vector<std::int64_t> read_kitti_timestamps(const fs::path& path) {
+  std::vector<Row> rows = read_rows(path);
+  take_titles(rows);
+  std::vector<std::int64_t> times_ns;
+  times_ns.reserve(rows.size());
+  for (const Row& row : rows) times_ns.push_back(read_time(row));
+  return times_ns;
+}
+
 std::optional<Layout> kitti_raw_layout(const fs::path& folder, Warnings& warnings) {
   Layout layout{.name = "KITTI raw"};
   // One trigger fires all four cameras. Their timestamps differ by when each image reached the computer, so
@@ -53,7 +53,8 @@ std::optional<Layout> kitti_raw_layout(const fs::path& folder, Warnings& warning
     const fs::path sensor = folder / ("image_0" + std::to_string(camera));
     if (!fs::is_directory(sensor / "data")) continue;
     if (times.empty()) times = sensor / "timestamps.txt";
-    layout.cameras.push_back(footage_by_number(sensor / "data", read_times(times), times, warnings));
+    layout.cameras.push_back(
+        footage_by_number(sensor / "data", read_kitti_timestamps(times), times, warnings));
     layout.cameras.back().camera = camera;
   }
   if (layout.cameras.empty()) return std::nullopt;

@@ -13,18 +13,6 @@ namespace fs = std::filesystem;
 
 constexpr int kDefaultFps = 10;
 
-void check_options(const RecordingOptions& options) {
-  if (options.inputs.empty())
-    throw Error("no input; give a dataset folder, or a video or image folder per camera");
-  if (options.fps && !(*options.fps >= 1e-3 && *options.fps <= 1e4)) {
-    throw Error("--fps must be between 0.001 and 10000");
-  }
-  if (options.depth_units_per_m &&
-      !(*options.depth_units_per_m >= 1e-6 && *options.depth_units_per_m <= 1e9)) {
-    throw Error("--depth-scale must be the positive number of depth units in a metre: 1000 for millimetres");
-  }
-}
-
 Footage find_camera(const fs::path& input, Warnings& warnings) {
   if (fs::is_directory(input / "data"))
     return footage_in_folder(input / "data", warnings);  // KITTI's, EuRoC's
@@ -36,7 +24,8 @@ Footage find_camera(const fs::path& input, Warnings& warnings) {
 
 Layout find_cameras(const std::vector<fs::path>& inputs, Warnings& warnings) {
   if (inputs.size() == 1) {
-    for (const auto recognise : {kitti_odometry_layout, kitti_raw_layout, euroc_layout, tum_rgbd_layout}) {
+    for (const auto recognise : {kitti_odometry_layout, kitti_raw_layout, kitti_360_layout, nclt_layout,
+                                 euroc_layout, tum_rgbd_layout}) {
       if (std::optional<Layout> dataset = recognise(inputs[0], warnings)) return *dataset;
     }
   }
@@ -83,10 +72,7 @@ void check_same_clock(const Footage& a, const Footage& b) {
 }  // namespace
 
 Layout find_layout(const RecordingOptions& options, Warnings& warnings) {
-  check_options(options);
   Layout layout = find_cameras(options.inputs, warnings);
-  if (!options.calibration.empty()) layout.calibration = options.calibration;
-  if (options.ignore_calibration) layout.calibration.clear();
   add_depth(layout, options, warnings);
 
   std::vector<Footage*> sensors;

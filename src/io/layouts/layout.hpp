@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include <opencv2/core/mat.hpp>
+
 #include "io/recording_options.hpp"
 #include "io/warnings.hpp"
 
@@ -22,13 +24,14 @@ struct Footage {
   std::vector<FrameFile> files;  // empty for a video; some may not exist
   int camera = 0;                // its number in the calibration
   bool has_times = true;         // else the files are in natural order, and still need times
+  cv::Mat2f stored_pixels;       // if not empty, where each pixel of a frame lies in its file
 };
 
 // Where a recording keeps things. No image has been opened yet.
 struct Layout {
   std::string name;
   std::vector<Footage> cameras;
-  std::vector<std::filesystem::path> calibration;
+  std::vector<std::filesystem::path> calibration;  // the dataset's own
   std::optional<Footage> depth;
   std::optional<double> depth_units_per_m;
 };
@@ -39,6 +42,8 @@ Layout find_layout(const RecordingOptions& options, Warnings& warnings);
 // Each is empty if the folder is not of its kind.
 std::optional<Layout> kitti_odometry_layout(const std::filesystem::path& folder, Warnings& warnings);
 std::optional<Layout> kitti_raw_layout(const std::filesystem::path& folder, Warnings& warnings);
+std::optional<Layout> kitti_360_layout(const std::filesystem::path& folder, Warnings& warnings);
+std::optional<Layout> nclt_layout(const std::filesystem::path& folder, Warnings& warnings);
 std::optional<Layout> euroc_layout(const std::filesystem::path& folder, Warnings& warnings);
 std::optional<Layout> tum_rgbd_layout(const std::filesystem::path& folder, Warnings& warnings);
 
