@@ -20,8 +20,8 @@ constexpr Architecture kArchitectures[] = {
     {"magma", "mv_dec_blocks1", "tiny large", build_magma},
     {"megaloc", "aggregator.agg", "tiny base", build_megaloc},
     {"salad", "aggregator.dust_bin", "tiny base", build_salad},
-    {"dinov2", "cls_token", "tiny small base large", build_dinov2},
-    {"dinov2", "embeddings.cls_token", "", build_dinov2},
+    {"dinov2", "patch_embed", "tiny small base large", build_dinov2},
+    {"dinov2", "embeddings.patch_embeddings", "", build_dinov2},
 };
 
 std::vector<std::string> sizes_of(const Architecture& architecture) {

@@ -8,6 +8,7 @@
 #include "nn/blocks/block.hpp"
 #include "nn/blocks/cameras.hpp"
 #include "nn/blocks/patches.hpp"
+#include "nn/cpu/fused.hpp"
 #include "nn/near.hpp"
 
 namespace anyrig::nn {
@@ -57,6 +58,28 @@ TEST(Attention, CrossAttentionToItselfIsSelfAttention) {
   const Attention self(weights, {kWidth, 4, kInProjNames}), cross(weights, {kWidth, 4, kInProjNames, true});
   const Tensor x = seeded_tensor("x", {2, 5, kWidth});
   EXPECT_LT(relative_error(cross.attend(cross.queries(x), cross.key_values(x)), self(x)), 1e-5);
+}
+
+// Tensors that require gradients take ATen's way.
+TEST(Block, FusedKernelsAgreeWithATen) {
+  const Rope rope = Rope::planar(grid_positions({11, 6}, 1, at::kCPU), 64);
+  const Tensor x = seeded_tensor("x", {2, 3 * 67, kWidth}, {3, 5});
+  for (const auto& [precision, tolerance] : {std::pair(at::kFloat, 1e-6), std::pair(at::kBFloat16, 3e-3)}) {
+    const Block fused(Weights::seeded(1, {.precision = precision}), kBlock),
+        plain(Weights::seeded(1).trainable(), kBlock);
+    EXPECT_LT(relative_error(fused(x, {rope}), plain(x, {rope})), tolerance);
+  }
+}
+
+TEST(Attention, FusedKernelCopesWithAnyLengthAndSharpScores) {
+  for (const Index length : {1, 63, 64, 130}) {
+    const Tensor q = seeded_tensor("q", {2, 3, 70, 96}, {0, 30}), k = seeded_tensor("k", {2, 3, length, 96}),
+                 v = k.flip(-1);
+    const Tensor read = fused::attend(q, k, v);
+    if (!read.defined()) GTEST_SKIP() << "this processor has no AVX-512";
+    EXPECT_LT(relative_error(read, (q.matmul(k.transpose(2, 3)) / std::sqrt(96)).softmax(-1).matmul(v)),
+              1e-4);
+  }
 }
 
 TEST(Block, TrainsThroughAFrozenBlock) {

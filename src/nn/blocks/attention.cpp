@@ -3,6 +3,7 @@
 #include <ATen/ops/cat.h>
 #include <ATen/ops/scaled_dot_product_attention.h>
 
+#include "nn/cpu/fused.hpp"
 #include "nn/error.hpp"
 
 namespace anyrig::nn {
@@ -55,7 +56,7 @@ Tensor Attention::split_heads(const Tensor& x) const {
 
 Tensor Attention::place(const Tensor& x, const std::optional<LayerNorm>& norm, const Rope& rope) const {
   const Tensor heads = split_heads(x);
-  return rope(norm ? (*norm)(heads) : heads).to(x.scalar_type());
+  return rope(norm ? (*norm)(heads, x.scalar_type()) : heads);
 }
 
 std::vector<Tensor> Attention::project(const Tensor& x, int first, int last) const {
@@ -84,9 +85,11 @@ KeyValues Attention::key_values(const Tensor& y, const Rope& rope) const {
 
 Tensor Attention::attend(const Tensor& queries, const KeyValues& memory, const Tensor& mask) const {
   const auto for_each_query = [&](const Tensor& x) { return x.expand({queries.size(0), -1, -1, -1}); };
-  const Tensor read =
-      at::scaled_dot_product_attention(queries, for_each_query(memory.keys), for_each_query(memory.values),
-                                       mask.defined() ? std::optional(mask) : std::nullopt);
+  const Tensor keys = for_each_query(memory.keys), values = for_each_query(memory.values);
+  Tensor read = mask.defined() ? Tensor() : fused::attend(queries, keys, values);
+  if (!read.defined())
+    read = at::scaled_dot_product_attention(queries, keys, values,
+                                            mask.defined() ? std::optional(mask) : std::nullopt);
   return output_(read.transpose(1, 2).flatten(2));
 }
 

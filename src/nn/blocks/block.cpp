@@ -1,5 +1,7 @@
 #include "nn/blocks/block.hpp"
 
+#include "nn/cpu/fused.hpp"
+
 namespace anyrig::nn {
 namespace {
 
@@ -14,6 +16,7 @@ Mlp read_mlp(const Weights& weights, const BlockOptions& options) {
 }
 
 Tensor add(const Tensor& x, const Tensor& branch, const Tensor& gain) {
+  if (Tensor fast = fused::add_branch(x, branch, gain); fast.defined()) return fast;
   return gain.defined() ? x.addcmul(branch, gain) : x + branch;
 }
 

@@ -8,6 +8,7 @@
 #include <ATen/ops/linear.h>
 #include <ATen/ops/silu.h>
 
+#include "nn/cpu/fused.hpp"
 #include "nn/cpu/onednn.hpp"
 
 namespace anyrig::nn {
@@ -67,6 +68,7 @@ LayerNorm::LayerNorm(const Weights& weights, Index width, double epsilon)
     : weight_(weights.get("weight", {width}, {1, 0.1})), bias_(bias_of(weights, width)), epsilon_(epsilon) {}
 
 Tensor LayerNorm::operator()(const Tensor& x, c10::ScalarType result) const {
+  if (Tensor fast = fused::layer_norm(x, weight_, bias_, epsilon_, result); fast.defined()) return fast;
   return at::layer_norm(x.to(at::kFloat), weight_.sizes(), weight_, bias_, epsilon_).to(result);
 }
 

@@ -5,6 +5,8 @@
 #include <ATen/ops/pow.h>
 #include <ATen/ops/stack.h>
 
+#include "nn/cpu/fused.hpp"
+
 namespace anyrig::nn {
 
 Rope::Rope(const Tensor& angles)
@@ -19,8 +21,9 @@ Rope Rope::planar(const Tensor& positions, Index head_width, double base) {
 
 Tensor Rope::operator()(const Tensor& x) const {
   if (!cos_.defined()) return x;
+  if (Tensor fast = fused::rotate(x, cos_, sin_); fast.defined()) return fast;
   const Tensor pairs = x.unflatten(-2, {-1, cos_.size(0)}).unflatten(-1, cos_.sizes().slice(1));
-  return (pairs * cos_).addcmul(pairs.flip(-2), sin_).reshape(x.sizes());
+  return (pairs * cos_).addcmul(pairs.flip(-2), sin_).reshape(x.sizes()).to(x.scalar_type());
 }
 
 Tensor grid_positions(Size grid, Index special, c10::Device device, Index first) {

@@ -6,6 +6,7 @@
 #include "nn/blocks/dinov2.hpp"
 #include "nn/blocks/dpt.hpp"
 #include "nn/error.hpp"
+#include "nn/replay.hpp"
 
 namespace anyrig::nn {
 namespace {
@@ -72,15 +73,19 @@ class DepthAnything final : public GeometryModel {
   }
 
   Encoding encode(const Tensor& image) override {
-    Tensor x = backbone_.embed(normalise_colours(image.to(device_).unsqueeze(0)));
-    for (Index i = 0; i < layout_.first_joint; ++i) x = backbone_.blocks()[i](x);
-    return {x[0].slice(0, 1), size_of(image)};
+    const auto encode_alone = [&](const Replay::Tensors& inputs) {
+      Tensor x = backbone_.embed(normalise_colours(inputs[0].unsqueeze(0)));
+      for (Index i = 0; i < layout_.first_joint; ++i) x = backbone_.blocks()[i](x);
+      return std::vector{x[0].slice(0, 1)};
+    };
+    return {encoder_replay_({image.to(device_)}, size_of(image), encode_alone)[0], size_of(image)};
   }
 
   WindowGeometry infer(std::span<const Encoding> views) override {
     const Tensor patches = stack_tokens(views);
     const Size image = views.front().image;
-    const std::vector<Tensor> results = predict(patches, image);
+    const std::vector<Tensor> results = window_replay_(
+        {patches}, image, [&](const Replay::Tensors& inputs) { return predict(inputs[0], image); });
     const Tensor nine = results[0].cpu(), maps = results[1].cpu();
     return {transform_of_nine(nine), intrinsics_of_nine(nine, image), maps.select(1, 0).contiguous(),
             maps.select(1, 1) + 1};
@@ -114,6 +119,7 @@ class DepthAnything final : public GeometryModel {
   Tensor camera_tokens_;  // the reference view's, and the others'
   Dpt depth_head_;
   CameraHead camera_head_;
+  Replay encoder_replay_, window_replay_;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "nn/blocks/dinov2.hpp"
 #include "nn/blocks/salad.hpp"
+#include "nn/replay.hpp"
 
 namespace anyrig::nn {
 namespace {
@@ -25,7 +26,10 @@ class PooledDinov2 final : public PlaceModel {
   double threshold() const override { return threshold_; }
 
   Tensor describe(const Tensor& images) override {
-    return unit_length(pool_(encoder_(normalise_colours(images.to(device_))))).cpu();
+    const auto run = [&](const Replay::Tensors& inputs) {
+      return std::vector{unit_length(pool_(encoder_(normalise_colours(inputs[0]))))};
+    };
+    return replay_({images.to(device_)}, size_of(images), run)[0].cpu();
   }
 
  private:
@@ -34,6 +38,7 @@ class PooledDinov2 final : public PlaceModel {
   Pool pool_;
   Size input_;
   double threshold_;
+  Replay replay_;
 };
 
 }  // namespace

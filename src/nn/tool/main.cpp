@@ -4,6 +4,8 @@
 #include <iomanip>
 #include <iostream>
 
+#include <ATen/Context.h>
+
 #include "nn/catalogue.hpp"
 #include "nn/samples.hpp"
 
@@ -77,8 +79,15 @@ void seed(const Arguments& arguments) {
   write_safetensors(arguments.words[2], weights.checkpoint());
 }
 
+// On a GPU, it is the second call that runs as graphs.
+NamedTensors evaluate_warm(Network& network, const Tensor& images, const Compute& compute) {
+  if (compute.device.is_cuda()) network.evaluate(images.flip(-1));
+  return network.evaluate(images);
+}
+
 void check(const Arguments& arguments) {
   const Compute compute = arguments.compute();
+  at::globalContext().setAllowTF32CuDNN(false);  // on a GPU, fp32 must mean fp32 here
   NamedTensors expected;
   Tensor images;
   if (arguments.words.size() == 3) {
@@ -92,7 +101,7 @@ void check(const Arguments& arguments) {
     images = made_up_images(arguments, *exact);
     expected = exact->evaluate(images);
   }
-  const NamedTensors results = open_network(arguments, compute)->evaluate(images);
+  const NamedTensors results = evaluate_warm(*open_network(arguments, compute), images, compute);
   const double tolerance = arguments.positive("--tolerance", compute.precision == at::kFloat ? 1e-4 : 0.1);
   std::cout << describe(compute) << ": relative error, largest and root mean square\n"
             << std::scientific << std::setprecision(1);
