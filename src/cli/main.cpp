@@ -7,6 +7,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/interrupt.hpp"
+#include "cli/train_command.hpp"
 
 namespace anyrig {
 namespace {
@@ -232,6 +233,42 @@ void add_simulate(CLI::App& app) {
   add_simulated_faults(command, arguments);
 }
 
+// anyrig train
+void add_training_options(CLI::App& command, TrainingOptions& options, std::optional<int>& threads) {
+  add_output_options(command, options.output, options.overwrite);
+  command.add_option("--steps", options.steps, "[to suit the model]")->check(CLI::Range(1, 100'000'000));
+  command.add_option("--seed", options.seed, "Chooses the samples");
+  command.add_option("--device", options.device, "auto, cpu, cuda or cuda:N [auto]");
+  command.add_option("--precision", options.precision, "auto, fp32 or bf16 [auto]");
+  command.add_option("--threads", threads, "[all cores]")->check(CLI::Range(1, 1024));
+}
+
+void add_train_streamrig(CLI::App& train) {
+  auto [command, arguments] =
+      add_command(train, "streamrig", "Teach --odometry streamrig a rig", train_streamrig_command);
+  const auto add = [&command = command](const char* flag, auto& value, const char* type, const char* help) {
+    return command.add_option(flag, value, help)->type_name(type);
+  };
+  StreamRigOptions& options = arguments.options;
+  add("recording", arguments.recordings, "PATH", "Finished runs, or recordings with true poses")->required();
+  add_training_options(command, options.training, arguments.threads);
+  add("--validate", arguments.unseen, "PATH", "More of them, kept unseen [the last sixth of each]");
+  add("--calib", arguments.calibration, "FILE", "The cameras' calibration");
+  add("--poses", arguments.poses, "FILE", "Camera 0's true poses, one file for each recording");
+  add("--front-end", arguments.front_end, "MODEL", "DINOv2, or map-anything-v1 [facebook/dinov2-small]");
+  auto* first = add("--stage1-steps", options.first_stage_steps, "N", "0 drops Stage I");
+  add("--start", options.start, "FILE", "An earlier model, in place of Stage I")
+      ->excludes(first->check(CLI::Range(0, 100'000'000)));
+  add("--window", options.longest_window, "N", "The most rigs in a sample")->check(CLI::Range(2, 512));
+  add("--gap", options.max_gap, "N", "The most frames between them [0.3 s]")->check(CLI::Range(1, 100));
+  command.add_flag("--long-history", options.long_history, "Keep only a quarter of the tokens of older rigs");
+}
+
+void add_train(CLI::App& app) {
+  CLI::App& train = *app.add_subcommand("train", "Train a network")->require_subcommand(1);
+  add_train_streamrig(train);
+}
+
 void add_commands(CLI::App& app) {
   // Making maps.
   add_run(app);
@@ -244,6 +281,9 @@ void add_commands(CLI::App& app) {
   // Looking at inputs and results.
   add_info(app);
   add_eval(app);
+
+  // Learning.
+  add_train(app);
 
   // Testing.
   add_simulate(app);

@@ -22,8 +22,8 @@ std::string format_duration(double duration_s) {
 
 }  // namespace
 
-Progress::Progress(std::string label, std::int64_t total)
-    : label_(std::move(label)), total_(total), on_terminal_(isatty(STDERR_FILENO) != 0) {}
+Progress::Progress(std::string label, std::int64_t total, std::int64_t before)
+    : label_(std::move(label)), total_(total), before_(before), on_terminal_(isatty(STDERR_FILENO) != 0) {}
 
 Progress::~Progress() {
   if (on_terminal_) std::cerr << kClearLine;
@@ -31,10 +31,11 @@ Progress::~Progress() {
 
 void Progress::update(std::int64_t done) {
   const Clock::time_point now = Clock::now();
-  if (done <= 0 || now - shown_ < (on_terminal_ ? 100ms : 5000ms)) return;
+  if (done <= before_ || now - shown_ < (on_terminal_ ? 100ms : 5000ms)) return;
   shown_ = now;
 
-  const double rate = static_cast<double>(done) / std::chrono::duration<double>(now - began_).count();
+  const double rate =
+      static_cast<double>(done - before_) / std::chrono::duration<double>(now - began_).count();
   std::string line = label_ + " " + std::to_string(done);
   if (done <= total_) line += " of " + std::to_string(total_);
   line += ", " + format_fixed(rate, rate < 10 ? 1 : 0) + " per second";

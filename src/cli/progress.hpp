@@ -11,7 +11,8 @@ namespace anyrig {
 // the end, and an occasional plain line in a log.
 class Progress {
  public:
-  Progress(std::string label, std::int64_t total);
+  // Work that is resumed has some done `before`.
+  Progress(std::string label, std::int64_t total, std::int64_t before = 0);
   ~Progress();
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
@@ -23,7 +24,7 @@ class Progress {
   using Clock = std::chrono::steady_clock;
 
   std::string label_;
-  std::int64_t total_;
+  std::int64_t total_, before_;
   bool on_terminal_;
   Clock::time_point began_ = Clock::now();
   Clock::time_point shown_ = began_;

@@ -8,6 +8,7 @@
 #include "nn/models/magma.hpp"
 #include "nn/models/places.hpp"
 #include "nn/models/vggt.hpp"
+#include "nn/rig/stream_rig.hpp"
 
 namespace anyrig::nn {
 namespace {
@@ -18,6 +19,7 @@ constexpr Architecture kArchitectures[] = {
     {"vggt", "aggregator.global_blocks", "tiny large", build_vggt},
     {"omega", "aggregator.inter_frame_blocks", "tiny large", build_vggt_omega},
     {"magma", "mv_dec_blocks1", "tiny large", build_magma},
+    {"streamrig", "resampler.latents", "tiny small large", build_stream_rig},
     {"megaloc", "aggregator.agg", "tiny base", build_megaloc},
     {"salad", "aggregator.dust_bin", "tiny base", build_salad},
     {"dinov2", "patch_embed", "tiny small base large", build_dinov2},

@@ -44,9 +44,10 @@ Tensor Block::add_attention(const Tensor& x, const AttentionContext& context) co
 
 Tensor Block::add_mlp(const Tensor& x) const { return add(x, mlp_(mlp_norm_(x, precision_)), mlp_gain_); }
 
-Tensor Block::add_attention_to(const Tensor& x, const KeyValues& memory, const Rope& rope) const {
+Tensor Block::add_attention_to(const Tensor& x, const KeyValues& memory, const Rope& rope,
+                               const Tensor& mask) const {
   const Tensor queries = attention_.queries(attention_norm_(x, precision_), rope);
-  return add(x, attention_.attend(queries, memory), attention_gain_);
+  return add(x, attention_.attend(queries, memory, mask), attention_gain_);
 }
 
 KeyValues Block::key_values(const Tensor& x, const Rope& rope) const {

@@ -32,7 +32,8 @@ class Block {
   Tensor add_attention(const Tensor& x, const AttentionContext& context = {}) const;
   Tensor add_mlp(const Tensor& x) const;
   // The first half with cross attention, to attention().key_values(...).
-  Tensor add_attention_to(const Tensor& x, const KeyValues& memory, const Rope& rope = {}) const;
+  Tensor add_attention_to(const Tensor& x, const KeyValues& memory, const Rope& rope = {},
+                          const Tensor& mask = {}) const;
 
   // What the tokens would leave in a cache.
   KeyValues key_values(const Tensor& x, const Rope& rope = {}) const;
