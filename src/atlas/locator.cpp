@@ -109,8 +109,9 @@ std::optional<RejectionReason> Locator::doubt_about(const Loop& loop, const Subm
   if (!seat || map_.group_of(old) != map_.group_of(seat->node)) {
     // Nothing else can contradict a join, so it needs more evidence.
     constexpr std::size_t kMinForJoin = 30;
-    return loop.same_landmarks.size() < kMinForJoin ? std::optional(RejectionReason::kFewLandmarksAgree)
-                                                    : std::nullopt;
+    return !loop.is_learned() && loop.same_landmarks.size() < kMinForJoin
+               ? std::optional(RejectionReason::kFewLandmarksAgree)
+               : std::nullopt;
   }
   const Seat believed{seat->node, seat->node_from_frame * Similarity{recent.keyframes.back().odom_from_rig}};
   if (drift_explains(map_, believed, {old, loop.old_from_new})) return std::nullopt;

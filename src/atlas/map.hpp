@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <optional>
+#include <set>
 #include <unordered_map>
 #include <vector>
 
@@ -57,6 +58,7 @@ struct Map {
   std::deque<Appearance> appearances;  // of each landmark, in its host's frame
   std::unordered_map<LandmarkId, int> landmark_indices;
   std::vector<SubmapDepth> depths;
+  std::set<int> learned_edges;  // networks' steps and loops, which say more than the landmarks do
 
   const Similarity& world_from(int node) const { return graph.nodes[node].world_from_node; }
   Similarity world_from(const Seat& seat) const { return world_from(seat.node) * seat.node_from_frame; }

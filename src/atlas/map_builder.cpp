@@ -72,6 +72,13 @@ Mat7 shared_information(const Node& node, const Submap& submap, std::span<const 
   return information;
 }
 
+Mat7 covariance_of(double translation, double rotation, double scale) {
+  return (Vec7() << Vec3::Constant(translation), Vec3::Constant(rotation), scale)
+      .finished()
+      .cwiseAbs2()
+      .asDiagonal();
+}
+
 // Small faults of calibration push the same way on every step, and so soon outgrow the noise. A lens that is
 // slightly off changes the unit, too, and most in turns.
 Mat7 drift_covariance(const Node& node, const SE3& motion, double steps) {
@@ -79,10 +86,14 @@ Mat7 drift_covariance(const Node& node, const SE3& motion, double steps) {
   const double translation = 0.02 * motion.translation().norm();
   const double rotation = 0.001 * steps + 0.01 * turn_rad;
   const double scale = node.keyframe.scale_sigma > 0 ? 0.01 * steps + 0.3 * turn_rad : 0;
-  return (Vec7() << Vec3::Constant(translation), Vec3::Constant(rotation), scale)
-      .finished()
-      .cwiseAbs2()
-      .asDiagonal();
+  return covariance_of(translation, rotation, scale);
+}
+
+// A network's error does not depend on the landmarks, and it needs none.
+Mat7 guided_covariance(const Node& node, const SE3& motion, double steps) {
+  const double translation = 0.03 * motion.translation().norm() + 0.002 / node.typical_inverse_distance;
+  const double rotation = 0.002 * std::sqrt(steps) + 0.03 * motion.so3().log().norm();
+  return covariance_of(translation, rotation, 0.02 * std::sqrt(steps));
 }
 
 }  // namespace
@@ -194,10 +205,14 @@ void MapBuilder::add_sequential_edges(int node, const Submap& submap) {
     const bool is_node = map_.node_of(previous.id).has_value();
     if (++steps > 1 && !is_node) continue;
     const Similarity motion{previous.odom_from_rig.inverse() * newest.keyframe.odom_from_rig};
-    const Mat7 noise = shared_information(newest, submap, previous.landmarks).inverse();
-    Mat7 information = (noise + drift_covariance(newest, motion.rigid, steps)).inverse();
+    const Mat7 covariance = newest.keyframe.guided
+                                ? guided_covariance(newest, motion.rigid, steps)
+                                : Mat7(shared_information(newest, submap, previous.landmarks).inverse()) +
+                                      drift_covariance(newest, motion.rigid, steps);
+    Mat7 information = covariance.inverse();
     if (!is_node) information /= kSeatDoubt;
-    map_.add_edge({seat.node, node, seat.node_from_frame * motion, information});
+    const int edge = map_.add_edge({seat.node, node, seat.node_from_frame * motion, information});
+    if (newest.keyframe.guided && steps == 1) map_.learned_edges.insert(edge);
   }
 }
 
@@ -214,6 +229,7 @@ void MapBuilder::close_waiting_loops() {
     const Similarity old_from_new =
         old.node_from_frame * loop.old_from_new * recent.node_from_frame.inverse();
     loops_.emplace_back(loop, add_loop_edge({old.node, recent.node, old_from_new, loop.information}));
+    if (loop.is_learned()) map_.learned_edges.insert(loops_.back().second);
   }
   std::erase_if(waiting_, has_arrived);
   if (loops_.size() == closed_before) return;

@@ -14,8 +14,8 @@ constexpr int kMaxUntied = 10;               // nodes, after which two paths are
 
 int checks_passed(RejectionReason reason) {
   using enum RejectionReason;
-  constexpr std::array kOrder{kLooksDifferent, kFewMatches, kNoCommonPose, kFewLandmarksAgree,
-                              kScalesDisagree};
+  constexpr std::array kOrder{kLooksDifferent,  kFewMatches,       kNoCommonPose,  kFewLandmarksAgree,
+                              kMotionDisagrees, kPicturesDisagree, kScalesDisagree};
   return static_cast<int>(std::ranges::find(kOrder, reason) - kOrder.begin());
 }
 

@@ -49,6 +49,7 @@ class MapBundle {
       }
     }
     add_links();
+    add_learned_links();
     choose_unit();
   }
 
@@ -183,6 +184,19 @@ class MapBundle {
           {edge.first, edge.second,
            map_.world_from(edge.first).rigid.inverse() * map_.world_from(edge.second).rigid,
            weights.asDiagonal()});
+    }
+  }
+
+  void add_learned_links() {
+    for (const int index : map_.learned_edges) {
+      const PoseGraph::Edge& edge = map_.graph.edges[index];
+      if (edge.withdrawn) continue;
+      const Vec6 own_per_world =
+          (Vec6() << Vec3::Constant(1 / map_.world_from(edge.second).scale), Vec3::Ones()).finished();
+      bundle_.links.push_back(
+          {edge.first, edge.second,
+           Similarity{SE3(), map_.world_from(edge.first).scale} * edge.first_from_second.rigid,
+           own_per_world.asDiagonal() * edge.information.topLeftCorner<6, 6>() * own_per_world.asDiagonal()});
     }
   }
 

@@ -62,6 +62,8 @@ void RunPoses::add_poses(const Submap& submap, std::map<int, Trajectory>& trajec
           {&local->frame, {seat.node, seat.node_from_frame * Similarity{local->reference_from_rig}}, false});
     }
   }
+  // The frames of a bridged stretch come before their keyframe.
+  std::ranges::stable_sort(tasks, {}, [](const Task& task) { return task.frame->time_ns; });
   tbb::parallel_for(std::size_t{0}, tasks.size(), [&](std::size_t i) {
     Task& task = tasks[i];
     const Frame frame = in_world(*task.frame, task.seat, task.solved);

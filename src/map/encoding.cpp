@@ -149,7 +149,7 @@ void check(const Merge& merge) { require(merge.runs > 0, "it merges nothing"); }
 void check(const Loop& loop) { require(loop.old_from_new.scale > 0, "a scale is not positive"); }
 
 void check(const Rejection& rejection) {
-  require(rejection.reason <= RejectionReason::kLooksDifferent, "its reason is unknown");
+  require(rejection.reason <= RejectionReason::kPicturesDisagree, "its reason is unknown");
 }
 
 void check(const Solution& solution) {
@@ -162,7 +162,7 @@ void check(const Solution& solution) {
 }
 
 void check(const Submap& submap) {
-  require(submap.scale_source <= ScaleSource::kRigMotion, "the source of scale is unknown");
+  require(submap.scale_source <= ScaleSource::kNetwork, "the source of scale is unknown");
   for (const Keyframe& keyframe : submap.keyframes) check(keyframe, submap.rig);
   for (const LocalFrame& local : submap.frames) check(local.frame, submap.rig);
   require(std::ranges::equal(observed_landmarks(submap.keyframes), submap.landmarks, {}, {}, &Landmark::id),

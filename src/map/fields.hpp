@@ -34,7 +34,7 @@ inline auto fields(Frame& x) {
   return std::tie(x.time_ns, x.odom_from_rig, x.velocity, x.units_per_m, x.views);
 }
 inline auto fields(Keyframe& x) {
-  return std::tie(static_cast<Frame&>(x), x.id, x.scale_sigma, x.provisional);
+  return std::tie(static_cast<Frame&>(x), x.id, x.scale_sigma, x.provisional, kSinceVersion2, x.guided);
 }
 inline auto fields(LocalFrame& x) { return std::tie(x.reference, x.reference_from_rig, x.frame); }
 inline auto fields(Source& x) { return std::tie(x.inputs, x.depth, x.depth_units_per_m, x.fps); }

@@ -62,6 +62,9 @@ struct Loop {
   Similarity old_from_new;
   Mat7 information = Mat7::Identity();                            // as in PoseGraph::Edge
   std::vector<std::pair<LandmarkId, LandmarkId>> same_landmarks;  // (old, new): the evidence
+
+  // A network found it, and the pictures are its evidence.
+  bool is_learned() const { return same_landmarks.empty(); }
 };
 
 // The numbers are stored in maps: never reuse one.
@@ -71,8 +74,10 @@ enum class RejectionReason : std::uint8_t {
   kFewLandmarksAgree = 2,
   kScalesDisagree = 3,
   kTooFarForDrift = 4,
-  kUnconfirmed = 5,     // too few other keyframes agree that two robots met here
-  kLooksDifferent = 6,  // the most alike of two robots' places, but not worth checking
+  kUnconfirmed = 5,       // too few other keyframes agree that two robots met here
+  kLooksDifferent = 6,    // the most alike of two robots' places, but not worth checking
+  kMotionDisagrees = 7,   // a network got the known motion or depth of one side wrong
+  kPicturesDisagree = 8,  // the two sides do not show the same where a network says that they do
 };
 
 // A place that looked familiar, and was not believed.

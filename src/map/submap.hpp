@@ -24,6 +24,7 @@ enum class ScaleSource : std::uint8_t {
   kStereo = 1,
   kDepth = 2,
   kRigMotion = 3,  // cameras that see nothing together, but swing about each other in a turn
+  kNetwork = 4,    // one that was trained to give metres
 };
 
 struct Keyframe : Frame {
@@ -31,6 +32,7 @@ struct Keyframe : Frame {
   // Relative; 0 where the scale is measured directly, and infinite where nothing shows it.
   double scale_sigma = std::numeric_limits<double>::infinity();
   bool provisional = false;  // posed before any distance was known, as are the frames that follow it
+  bool guided = false;       // posed by a network, whose steps count beside the landmarks
 };
 
 // A frame between keyframes. Its pose moves with the keyframe before it.

@@ -69,6 +69,7 @@ void GuidedPiece::add_keyframe(Sketch& sketch) {
   const Frame& frame = sketch.frame;
   measure_noise(frame);
   LiveKeyframe& keyframe = window_.add(frame);
+  keyframe.guided = true;
   window_.set_scale_source(scale_source_, /*learn_unit=*/false);
   decltype(followed_) followed;
   std::vector<double> inverse_distances;

@@ -17,6 +17,7 @@ using ViewAnnotator = std::function<void(View& view, const Lens& lens, const cv:
 
 struct OdometryOptions {
   MountTracking mounts = MountTracking::kLasting;
+  bool rig_is_guessed = false;            // so an odometry that can find a better one should
   bool describe_keyframes = true;         // the atlas needs descriptors to recognise places
   Numbering numbering;                    // for going on in an earlier map
   std::vector<ViewAnnotator> annotators;  // for each view that is described

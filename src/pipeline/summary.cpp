@@ -16,13 +16,14 @@ void write_json(const std::filesystem::path& path, const Json& json) {
 }
 
 std::string_view name_of(RejectionReason reason) {
-  constexpr std::array kNames{"few_matches",       "no_common_pose", "few_landmarks_agree", "scales_disagree",
-                              "too_far_for_drift", "unconfirmed",    "looks_different"};
+  constexpr std::array kNames{"few_matches",     "no_common_pose",    "few_landmarks_agree",
+                              "scales_disagree", "too_far_for_drift", "unconfirmed",
+                              "looks_different", "motion_disagrees",  "pictures_disagree"};
   return kNames.at(static_cast<std::size_t>(reason));
 }
 
 std::string_view name_of(ScaleSource source) {
-  constexpr std::array kNames{"unobservable", "stereo", "depth", "rig motion"};
+  constexpr std::array kNames{"unobservable", "stereo", "depth", "rig motion", "network"};
   return kNames.at(static_cast<std::size_t>(source));
 }
 

@@ -5,6 +5,7 @@ const SCALE_NOTES = {
   "stereo": "From the spacing of overlapping cameras",
   "depth": "From the depth images",
   "rig motion": "From how the cameras swing in turns",
+  "network": "From a network that was trained to give metres",
   "camera spacing, not metres": "One unit is the spacing of cameras 0 and 1",
   "unobservable": "Nothing in this recording shows metres",
 };
