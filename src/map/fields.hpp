@@ -37,7 +37,10 @@ inline auto fields(Keyframe& x) {
   return std::tie(static_cast<Frame&>(x), x.id, x.scale_sigma, x.provisional, kSinceVersion2, x.guided);
 }
 inline auto fields(LocalFrame& x) { return std::tie(x.reference, x.reference_from_rig, x.frame); }
-inline auto fields(Source& x) { return std::tie(x.inputs, x.depth, x.depth_units_per_m, x.fps); }
+inline auto fields(Source& x) {
+  return std::tie(x.inputs, x.depth, x.depth_units_per_m, x.fps, kSinceVersion2, x.topics, x.masks,
+                  x.side_by_side);
+}
 inline auto fields(PlaceModelId& x) { return std::tie(x.id, x.threshold); }
 inline auto fields(RunStart& x) {
   return std::tie(x.rig, x.trust, x.clock_offsets_s, x.source, x.unit_is_spacing, kSinceVersion2, x.name,

@@ -24,6 +24,9 @@ struct Source {
   std::optional<std::string> depth;
   std::optional<double> depth_units_per_m;
   std::optional<double> fps;
+  std::vector<std::string> topics;  // those that were read, however they were chosen
+  std::vector<std::string> masks;
+  bool side_by_side = false;
 };
 
 // The network behind a run's embeddings. Those of different networks cannot be compared.
