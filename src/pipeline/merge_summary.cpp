@@ -25,9 +25,10 @@ const char* explain(RejectionReason reason) {
 }
 
 std::string why_apart(const Robot& robot, const MergeResults::Member& member) {
-  if (robot.pieces.empty()) return robot.name + " has no poses: its run ended before it had tracked anything";
+  if (robot.pieces.empty())
+    return "robot " + robot.name + " has no poses: its run ended before it had tracked anything";
   const std::string apart =
-      robot.name + " shares no place with the largest group, and has a frame of its own";
+      "robot " + robot.name + " shares no place with the largest group, and has a frame of its own";
   if (!member.has_places)
     return apart + ": it was run with --odometry-only, which keeps nothing to recognise";
   if (!member.near_miss) return apart + ": nothing in it looks like another group's places";
@@ -66,7 +67,8 @@ std::vector<std::string> warnings_of(const MergeResults& results) {
     if (std::ranges::count(largest, i) == 0 || robot.pieces.empty()) {
       warnings.push_back(why_apart(robot, results.members[i]));
     } else if (!is_dense(i) && std::ranges::any_of(largest, is_dense)) {
-      warnings.push_back(robot.name + " was run without --dense, so cloud.ply lacks what only it saw");
+      warnings.push_back("robot " + robot.name +
+                         " was run without --dense, so cloud.ply lacks what only it saw");
     }
     if (robot.pieces.size() > 1) {
       warnings.push_back(
@@ -75,7 +77,7 @@ std::vector<std::string> warnings_of(const MergeResults& results) {
     }
     if (!robot.pieces.empty() &&
         results.members[i].place_model != results.members[largest.front()].place_model) {
-      warnings.push_back(robot.name + " and " + results.robots[largest.front()].name +
+      warnings.push_back("robots " + robot.name + " and " + results.robots[largest.front()].name +
                          " were run with different place models, so the built-in descriptor compared them");
     }
   }

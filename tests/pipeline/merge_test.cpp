@@ -92,7 +92,7 @@ TEST_F(MergeTest, JoinsAChainOfRobotsInMetresAndLeavesAStrangerApart) {
   EXPECT_EQ(results.scale_source, ScaleSource::kStereo);
   EXPECT_LT(joint_ate_m(results), 0.25);
   EXPECT_THAT(warnings_of(results),
-              testing::Contains(testing::ContainsRegex("^x shares no place.*Closest came")));
+              testing::Contains(testing::ContainsRegex("^robot x shares no place.*Closest came")));
 
   merge_maps({inputs.rbegin(), inputs.rend()}, folder / "reversed");
   EXPECT_EQ(text_of("reversed/trajectories/b.tum"), text_of("merged/trajectories/b.tum"));

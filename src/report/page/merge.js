@@ -13,9 +13,12 @@ function groupFact({ groups, robots }) {
   return groups.length > 1 ? ["warn", joined, "are in the largest group"] : ["good", joined, "share one frame"];
 }
 
+const meetingFact = ({ loops, withdrawn_loops: withdrawn }) =>
+  ["", formatCount(loops), `Within and between robots; ${formatCount(withdrawn)} withdrawn as false`];
+
 const mergeFacts = (summary) => [
   factCard("Robots joined", groupFact(summary)),
   factCard("Frames", ["", formatCount(summary.posed), "are in the trajectories"]),
-  factCard("Loops", loopFact(summary)),
+  factCard("Loops", meetingFact(summary)),
   factCard("Scale", scaleFact(summary)),
 ];

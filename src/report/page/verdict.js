@@ -28,7 +28,7 @@ function trackingFact({ frames, posed, pieces }) {
 }
 
 function loopFact({ loops, withdrawn_loops: withdrawn, settings }) {
-  if (settings?.odometry_only) return ["", "Not sought", "--odometry-only leaves drift in"];
+  if (settings.odometry_only) return ["", "Not sought", "--odometry-only leaves drift in"];
   const note = loops > 0 ? "Drift was corrected on coming back" : "No place was recognised again";
   const doubts = withdrawn > 0 ? `; ${formatCount(withdrawn)} withdrawn as false` : "";
   return [loops > 0 ? "good" : "", formatCount(loops), note + doubts];
