@@ -7,6 +7,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/interrupt.hpp"
+#include "cli/model_notices.hpp"
 #include "cli/train_command.hpp"
 
 namespace anyrig {
@@ -79,8 +80,22 @@ void add_run(CLI::App& app) {
   command.add_option("--odometry", arguments.networks.odometry, "All but sparse need --model")
       ->check(CLI::IsMember({"sparse", "window", "streamrig"}))
       ->capture_default_str();
-  command.add_option("--model", arguments.networks.model, "A geometry network's checkpoint, or StreamRig's")
-      ->type_name("FILE");
+  command
+      .add_option("--model", arguments.networks.model,
+                  "A geometry network or StreamRig: a short name, a Hugging Face id or a path")
+      ->type_name("MODEL");
+  command
+      .add_option("--place-model", arguments.networks.place_model,
+                  "Recognise places with DINOv2, SALAD or MegaLoc, given likewise")
+      ->type_name("MODEL");
+  command.add_option("--device", arguments.networks.device, "Where networks run: auto, cpu, cuda or cuda:N")
+      ->capture_default_str();
+  command
+      .add_option("--precision", arguments.networks.precision,
+                  "Of networks; auto is bf16 where the hardware has it")
+      ->check(CLI::IsMember({"auto", "fp32", "bf16"}))
+      ->capture_default_str();
+  arguments.networks.notices = terminal_notices();
   command.add_flag("--dense", arguments.dense, "Find depth for each keyframe, and fuse it into one surface");
   command.add_flag("--odometry-only", arguments.odometry_only,
                    "No place recognition and no final refinement");

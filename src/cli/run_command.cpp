@@ -14,6 +14,7 @@
 #include "io/recording.hpp"
 #include "pipeline/networks.hpp"
 #include "pipeline/output_folder.hpp"
+#include "pipeline/place_model.hpp"
 #include "pipeline/slam.hpp"
 #include "pipeline/source.hpp"
 #include "pipeline/summary.hpp"
@@ -104,6 +105,7 @@ void run(const RunArguments& arguments) {
                  .networks = arguments.networks,
                  .odometry_only = options.odometry_only,
                  .has_earlier_map = options.earlier_map.has_value()};
+  if (const auto mismatch = place_model_mismatch(options)) facts.warnings.push_back(*mismatch);
   const std::unique_ptr<ViewSink> sink =
       arguments.view ? open_sink(*arguments.view, arguments.overwrite) : nullptr;
   FleetMember fleet(arguments.fleet);

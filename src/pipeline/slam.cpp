@@ -12,7 +12,8 @@ MountTracking mount_tracking(const SlamOptions& options) {
 
 Slam::Slam(const Rig& rig, const std::filesystem::path& map_path, const SlamOptions& options)
     : options_(options),
-      run_{rig, options.trust, options.clock_offsets_s, options.source, options.unit_is_spacing},
+      run_{rig, options.trust,      options.clock_offsets_s, options.source, options.unit_is_spacing,
+           {},  options.place_model},
       store_(Store::create(map_path)),
       loop_(
           [this](const Record& record) {

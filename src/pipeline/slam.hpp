@@ -20,7 +20,8 @@ struct SlamOptions {
   AtlasOptions atlas;
   OdometryFactory odometry = make_sparse_odometry;
   std::vector<ViewAnnotator> annotators;
-  RecordSink on_record;  // hears this run's records once they are stored; may be empty
+  PlaceModelId place_model;  // whose embeddings an annotator adds
+  RecordSink on_record;      // hears this run's records once they are stored; may be empty
 };
 
 // The whole pipeline: odometry and atlas, the store that keeps their records, and the results.

@@ -102,6 +102,7 @@ Json summary_of(const Results& results, const RunFacts& facts) {
                {"warnings", warnings_of(results, facts)}};
   if (facts.fleet) summary["fleet"] = facts.fleet->summary();
   if (facts.networks.model) summary["settings"]["model"] = *facts.networks.model;
+  if (facts.networks.place_model) summary["settings"]["place_model"] = *facts.networks.place_model;
   return summary;
 }
 

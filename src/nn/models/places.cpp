@@ -1,5 +1,6 @@
 #include "nn/models/places.hpp"
 
+#include <cmath>
 #include <functional>
 
 #include "nn/blocks/dinov2.hpp"
@@ -15,14 +16,19 @@ class PooledDinov2 final : public PlaceModel {
  public:
   using Pool = std::function<Tensor(const Tensor& tokens)>;
 
-  PooledDinov2(const Weights& weights, Dinov2 encoder, Pool pool, Size input, double threshold)
+  PooledDinov2(const Weights& weights, Dinov2 encoder, Pool pool, std::optional<Size> input, double threshold)
       : device_(weights.compute().device),
         encoder_(std::move(encoder)),
         pool_(std::move(pool)),
         input_(input),
         threshold_(threshold) {}
 
-  Size input_size(Size /*original*/) const override { return input_; }
+  Size input_size(Size original) const override {
+    constexpr double kPixels = 224 * 224;
+    return input_.value_or(
+        whole_patches(original, std::sqrt(kPixels / static_cast<double>(original.area())), Dinov2::kPatch));
+  }
+
   double threshold() const override { return threshold_; }
 
   Tensor describe(const Tensor& images) override {
@@ -36,7 +42,7 @@ class PooledDinov2 final : public PlaceModel {
   c10::Device device_;
   Dinov2 encoder_;
   Pool pool_;
-  Size input_;
+  std::optional<Size> input_;  // if it was trained on one size
   double threshold_;
   Replay replay_;
 };
@@ -46,7 +52,7 @@ class PooledDinov2 final : public PlaceModel {
 std::unique_ptr<Network> build_dinov2(const Weights& weights, std::string_view size) {
   const auto class_token = [](const Tensor& tokens) { return tokens.select(1, 0); };
   return std::make_unique<PooledDinov2>(weights, Dinov2(weights, {dinov2_shape(size)}), class_token,
-                                        Size{224, 224}, 0.8);
+                                        std::nullopt, 0.8);
 }
 
 std::unique_ptr<Network> build_salad(const Weights& weights, std::string_view size) {
