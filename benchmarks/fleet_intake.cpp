@@ -21,7 +21,8 @@ Robot robot_of(const std::filesystem::path& run, const std::string& name) {
   Delivery delivery{name};
   Digest digest = 0;
   std::optional<TimeNs> start_ns;
-  Store::open(map_path_of(run)).read([&](const Record& record) {
+  Store::open(map_path_of(run)).read([&](Record record) {
+    if (auto* const start = std::get_if<RunStart>(&record)) start->name = name;
     delivery.records.push_back(pack(record, {}));
     digest = extend(digest, record);
     const auto* const submap = std::get_if<Submap>(&record);
@@ -70,7 +71,7 @@ void report(const char* folder, std::span<char*> runs) {
   std::printf(
       "%zu submaps, %.2f MB, %zu groups: %.1f s for %.1f s of driving\nms per submap, by tenth:", count,
       static_cast<double>(bytes) / 1e6, server.groups().size(), total_s(0, count), longest.duration_s);
-  for (std::size_t tenth = 0; tenth < 10; ++tenth) {
+  for (std::size_t tenth = 0; tenth < 10 && count >= 10; ++tenth) {
     const std::size_t first = count * tenth / 10, last = count * (tenth + 1) / 10;
     std::printf(" %.0f", 1e3 * total_s(first, last) / static_cast<double>(last - first));
   }

@@ -13,6 +13,7 @@ namespace {
 
 // Far beyond any real length, speed, weight or ratio, and far from where products of them overflow.
 constexpr double kHuge = 1e9;
+constexpr double kMaxWeightPerPx = 1e4;
 
 void require(bool condition, const char* problem) {
   if (!condition) throw Error(problem);
@@ -33,13 +34,13 @@ void check_rig(const Rig& rig, std::size_t camera_count) {
   for (const auto& [lens, rig_from_cam] : rig) {
     check_pose(rig_from_cam);
     const Intrinsics& in = lens.intrinsics();
-    require(is_ratio(in.fx) && is_ratio(in.fy) && is_bounded(in.cx) && is_bounded(in.cy) &&
+    require(std::min(in.fx, in.fy) >= 1 && is_bounded(in.fx + in.fy) && is_bounded(in.cx) && is_bounded(in.cy) &&
                 std::ranges::all_of(in.coefficients, is_bounded),
             "a lens is out of range");
   }
 }
 
-void check_frame(const Frame& frame) {
+void check_frame(const Frame& frame, const Rig& rig) {
   check_pose({frame.odom_from_rig, frame.units_per_m});
   require(is_bounded(frame.velocity.norm()), "a velocity is out of range");
   require(frame.views.size() <= kMaxCameras, "a frame has too many images");
@@ -47,9 +48,10 @@ void check_frame(const Frame& frame) {
     check_pose(view.rig_from_cam);
     require(is_bounded(to_seconds(view.time_ns) - to_seconds(frame.time_ns)),
             "an image's time is out of range");
+    const Lens& lens = rig[view.camera].lens;
     for (const auto& [landmark, pixel, whitening, inverse_range] : view.observations) {
-      require(is_bounded(pixel.norm()) && is_ratio(whitening[0]) && is_bounded(whitening[1]) &&
-                  is_ratio(whitening[2]) && is_bounded(inverse_range),
+      require(lens.contains(pixel.cast<double>(), -lens.width()) && is_ratio(whitening[0]) &&
+                  is_ratio(whitening[2]) && whitening.norm() < kMaxWeightPerPx && is_bounded(inverse_range),
               "an observation is out of range");
     }
   }
@@ -95,12 +97,12 @@ void RecordCheck::check(const Submap& submap) const {
   for (const Keyframe& keyframe : submap.keyframes) {
     require(!keyframes_.contains(keyframe.id) && own.insert(keyframe.id).second, "a keyframe comes twice");
     require(keyframe.scale_sigma >= 0, "a keyframe's scale has a negative sigma");
-    check_frame(keyframe);
+    check_frame(keyframe, submap.rig);
   }
   for (const LocalFrame& local : submap.frames) {
     require(own.contains(local.reference), "a frame follows a keyframe that its submap lacks");
     check_pose(local.reference_from_rig);
-    check_frame(local.frame);
+    check_frame(local.frame, submap.rig);
   }
   std::ranges::for_each(submap.landmarks, check_landmark);
 }

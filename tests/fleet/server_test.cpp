@@ -105,6 +105,7 @@ TEST_F(FleetServer, RefusesRecordsThatMakeNoSense) {
       {changed([](Submap& s) { s.rig.push_back(s.rig[0]); }), "as many cameras"},
       {changed([](Submap& s) { s.keyframes[1].velocity[3] = 1e200; }), "velocity"},
       {changed([](Submap& s) { s.keyframes[1].views[0].observations[0].whitening[0] = 0; }), "observation"},
+      {changed([](Submap& s) { s.keyframes[1].views[0].observations[0].pixel.x() = 1e6; }), "observation"},
       {changed([](Submap& s) { s.frames[0].reference = 99; }), "its submap lacks"},
       {changed([](Submap& s) { s.landmarks[0].point.direction.setZero(); }), "landmark"},
       {Loop{.old_keyframe = 99}, "has not been sent"},
