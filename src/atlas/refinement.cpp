@@ -75,6 +75,8 @@ class MapBundle {
     for (std::size_t i = 0; i < points_of_.size(); ++i) {
       if (points_of_[i] < 0) continue;
       const Bundle::Point& point = bundle_.points[points_of_[i]];
+      // Rounding can make a degenerate point's variance negative, and a stored NaN would spoil the whole map.
+      if (std::isnan(point.inverse_distance_sigma)) continue;
       solution.points.push_back(
           {map_.landmarks[i].id,
            metres_from_units * PointEstimate{point.point, point.inverse_distance_sigma}});

@@ -83,6 +83,7 @@ Store::Store(std::filesystem::path path, int flags) : path_(std::move(path)) {
   const int status = sqlite3_open_v2(std::filesystem::absolute(path_).c_str(), &opened, flags, nullptr);
   database_.reset(opened, status == SQLITE_OK ? seal_and_close : sqlite3_close_v2);
   if (status != SQLITE_OK) fail(path_, opened);
+  sqlite3_busy_timeout(opened, 2000);  // a map's writer and its readers hold each other up for moments
 }
 
 Store Store::create(const std::filesystem::path& path) {
@@ -141,6 +142,8 @@ void Store::append(const Record& record) {
     fail(path_, database_.get());
   insert.step();
 }
+
+void Store::sync_each_record() { execute(path_, database_.get(), "PRAGMA synchronous = FULL"); }
 
 void Store::read(const std::function<void(const Record&)>& visit, bool last_run_only) const {
   constexpr const char* kBeforeLastRun = "SELECT ifnull(max(id), 1) - 1 FROM records WHERE kind = 0";

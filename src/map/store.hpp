@@ -27,6 +27,9 @@ class Store {
 
   void append(const Record& record);
 
+  // From now on, append() waits for the disk, so that a power cut cannot take the record back.
+  void sync_each_record();
+
   // Calls `visit` on every record in order, or on those of the last run.
   void read(const std::function<void(const Record&)>& visit, bool last_run_only = false) const;
 
