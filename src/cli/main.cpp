@@ -49,9 +49,9 @@ void add_threads_option(CLI::App& command, std::optional<int>& threads) {
       ->check(CLI::Range(1, 1024));
 }
 
-void add_tls_option(CLI::App& command, std::optional<fleet::Tls>& tls) {
+CLI::Option* add_tls_option(CLI::App& command, std::optional<fleet::Tls>& tls) {
   const auto set = [&tls](const std::array<std::string, 3>& files) { tls = {files[0], files[1], files[2]}; };
-  command
+  return command
       .add_option_function<std::array<std::string, 3>>(
           "--tls", set, "The fleet's authority, and this side's certificate and key")
       ->type_name("CA CERT KEY");
@@ -64,7 +64,7 @@ CLI::Option* add_fleet_options(CLI::App& command, FleetArguments& arguments) {
   command.add_option("--fleet-wait", arguments.patience_s, "Seconds to wait for the server at the end [30]")
       ->check(CLI::Range(0.0, 1e9))
       ->needs(fleet);
-  add_tls_option(command, arguments.tls);
+  add_tls_option(command, arguments.tls)->needs(fleet);
   return fleet->type_name("HOST:PORT")->needs(name);
 }
 

@@ -129,6 +129,7 @@ void run(const RunArguments& arguments) {
     facts.mounts.write_csv(arguments.output / "calibration.csv");
   }
   facts.fleet = fleet.finish();
+  if (facts.fleet) Store::reopen(arguments.output / "map.db").seal();  // sending may have kept it open
   if (const auto shortfall = fleet.shortfall()) facts.warnings.push_back(*shortfall);
   write_summary(arguments.output / "summary.json", results, facts);
   write_report(arguments.output / "report.html", arguments.recording.inputs, results, facts);

@@ -6,7 +6,7 @@
 
 namespace anyrig::fleet {
 
-// PEM files. Each side shows its certificate, and wants the other's to be signed by the authority.
+// PEM files. Each side shows its certificate, and checks the other's against the authority.
 struct Tls {
   std::filesystem::path authority;
   std::filesystem::path certificate;

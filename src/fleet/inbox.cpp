@@ -9,7 +9,7 @@ namespace fs = std::filesystem;
 
 Inbox::Inbox(fs::path folder) : folder_(std::move(folder)), check_(folder_.filename()) {
   if (!fs::exists(map_path())) return;
-  store_ = Store::reopen(map_path());
+  open();
   store_->read([this](const Record& record) {
     try {
       check(record);
@@ -47,7 +47,12 @@ void Inbox::create(const Record& first) {
   fs::rename(draft, map_path());
   folder.sync();
   FolderHandle(folder_.parent_path()).sync();
+  open();
+}
+
+void Inbox::open() {
   store_ = Store::reopen(map_path());
+  store_->sync_each_record();
 }
 
 void Inbox::note(const Record& record) {

@@ -33,6 +33,7 @@ class Inbox {
 
  private:
   void create(const Record& first);
+  void open();
   void note(const Record& record);
   std::filesystem::path mark_path() const { return folder_ / "finished"; }
 

@@ -44,7 +44,7 @@ UplinkStatus Uplink::finish(double patience_s, const std::function<bool()>& give
     changed_.notify_all();
     std::size_t progress = 0;
     for (Clock::time_point advanced = Clock::now(); !(give_up && give_up()); changed_.wait_for(lock, 50ms)) {
-      const std::size_t count = status_.is_delivered ? status_.mapped : status_.delivered;
+      const std::size_t count = status_.records + (status_.is_delivered ? status_.mapped : status_.delivered);
       if (std::exchange(progress, count) != count) advanced = Clock::now();
       const std::chrono::duration<double> stalled = Clock::now() - advanced;
       if (status_.is_refused || stalled.count() > patience_s) break;

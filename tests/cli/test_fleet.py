@@ -159,6 +159,24 @@ def test_a_name_stays_with_its_map_which_may_go_on(drive, tmp_path, processes):
     assert len(rows) == summary_of(drive / "run-a")["posed"] + summary_of(drive / "run-b")["posed"]
 
 
+def test_a_killed_robot_is_sent_later_or_starts_again(drive, tmp_path, processes):
+    endpoint = free_endpoint()
+    fleet = ["--fleet", endpoint, "--name", "a"]
+    run = ["run", *cameras_of(drive, "a"), "-o", tmp_path / "run-a", "--overwrite", *fleet]
+    robot = processes.start(*run, "--threads", "1")
+    log = tmp_path / "run-a/map.db-wal"
+    wait_until(lambda: robot.poll() is not None or (log.exists() and log.stat().st_size > 1_000_000))
+    robot.kill()
+    robot.wait()
+    processes.serve(tmp_path / "fleet", "--listen", endpoint)
+    anyrig(*send(tmp_path, "a", endpoint))
+    whole = records_of(drive / "fleet/robots/a")
+    part = records_of(tmp_path / "fleet/robots/a")
+    assert len(part) > 1 and part == whole[: len(part)]
+    anyrig(*run)
+    assert records_of(tmp_path / "fleet/robots/a") == whole
+
+
 def test_depth_comes_only_on_request(drive, tmp_path, processes):
     anyrig("run", *cameras_of(drive, "a"), "-o", tmp_path / "run-a", "--dense")
     sizes = []
@@ -183,10 +201,13 @@ def test_the_server_opens_one_socket(tmp_path, processes):
     assert "in use by another server" in error_of("serve", "-o", tmp_path, "--listen", free_endpoint())
 
 
-def open_router(endpoint):
+def open_session(**settings):
     scouting = {"multicast": {"enabled": False}, "gossip": {"enabled": False}}
-    settings = {"mode": "router", "listen": {"endpoints": [f"tcp/{endpoint}"]}, "scouting": scouting}
-    return zenoh.open(zenoh.Config.from_json5(json.dumps(settings)))
+    return zenoh.open(zenoh.Config.from_json5(json.dumps({**settings, "scouting": scouting})))
+
+
+def open_router(endpoint):
+    return open_session(mode="router", listen={"endpoints": [f"tcp/{endpoint}"]})
 
 
 def test_through_a_router_that_restarts_and_carries_nonsense(drive, tmp_path, processes):
@@ -225,6 +246,9 @@ def test_tls_admits_only_the_fleets_own(drive, tmp_path, processes):
         *stranger, "--tls", ours / "ca.pem", theirs / "a.pem", theirs / "a.key"
     )
     assert "confirmed 0 of" in error_of(*stranger, "--tls", theirs / "ca.pem", ours / "a.pem", ours / "a.key")
+    with pytest.raises(zenoh.ZError):
+        trusting = {"link": {"tls": {"root_ca_certificate": str(ours / "ca.pem")}}}
+        open_session(mode="client", connect={"endpoints": [f"tls/{endpoint}"]}, transport=trusting)
     assert "no certificate" in error_of(*stranger, "--tls", ours / "ca.pem", ours / "a.key", ours / "a.pem")
     anyrig(*send(drive, "a", endpoint), "--tls", ours / "ca.pem", ours / "a.pem", ours / "a.key")
     log_of(server)
