@@ -1,4 +1,5 @@
 find_package(benchmark REQUIRED)
+find_package(OpenCV REQUIRED COMPONENTS calib3d features2d video)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(source ${sources})

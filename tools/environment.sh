@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Creates or updates the environment in .env, or in .env-nn or .env-view, and does nothing if it is up to date.
-# Usage: tools/environment.sh [dev|nn|view]
+# Creates or updates the environment in .env, or one of the others in .env-NAME, and does nothing if it is up to date.
+# Usage: tools/environment.sh [dev|nn|view|sophus]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -53,7 +53,7 @@ mark_installed() { install -D --mode=644 --target-directory="$prefix/installed" 
 
 files=(environment.yml)
 [[ ${1-} == dev ]] && files+=(environment-dev.yml)
-[[ ${1-} == nn || ${1-} == view ]] && prefix=$(realpath -m ".env-$1") files=("environment-$1.yml")
+[[ ${1-dev} != dev ]] && prefix=$(realpath -m ".env-$1") files=("environment-$1.yml")
 if ! is_installed "${files[@]}"; then
   install_packages "${files[@]}"
   mark_installed "${files[@]}"

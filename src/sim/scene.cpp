@@ -66,10 +66,17 @@ void Scene::trace(Packet& packet) const {
   alignas(64) std::array<int, Packet::kSize> active{};
   for (int i = 0; i < Packet::kSize; ++i) active[i] = std::isnan(packet.rays.ray.dir_x[i]) ? 0 : -1;
   std::ranges::fill(packet.rays.hit.geomID, RTC_INVALID_GEOMETRY_ID);
+#if RTC_VERSION_MAJOR >= 4
   RTCIntersectArguments arguments;
   rtcInitIntersectArguments(&arguments);
   arguments.flags = RTC_RAY_QUERY_FLAG_COHERENT;
   rtcIntersect16(active.data(), scene_.get(), &packet.rays, &arguments);
+#else
+  RTCIntersectContext context;
+  rtcInitIntersectContext(&context);
+  context.flags = RTC_INTERSECT_CONTEXT_FLAG_COHERENT;
+  rtcIntersect16(active.data(), scene_.get(), &context, &packet.rays);
+#endif
   for (int i = 0; i < Packet::kSize; ++i) {
     if (packet.rays.hit.geomID[i] == RTC_INVALID_GEOMETRY_ID) continue;
     packet.surfaces[i] = &mesh_.surfaces[mesh_.surface_of_quad[packet.rays.hit.primID[i]]];

@@ -4,7 +4,11 @@
 #include <cmath>
 #include <memory>
 
+#if __has_include(<embree4/rtcore.h>)
 #include <embree4/rtcore.h>
+#else
+#include <embree3/rtcore.h>
+#endif
 
 #include "sim/mesh.hpp"
 
