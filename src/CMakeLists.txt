@@ -31,6 +31,7 @@ anyrig_library(fleet anyrig_atlas anyrig_dense anyrig_io)
 anyrig_library(pipeline anyrig_learned anyrig_fleet)
 anyrig_library(report anyrig_pipeline)
 anyrig_library(view anyrig_pipeline)
+anyrig_library(jobs anyrig_report anyrig_view)
 
 file(GLOB page_files CONFIGURE_DEPENDS report/page/*)
 add_custom_command(OUTPUT report_page.cpp DEPENDS report/embed_page.cmake ${page_files}
@@ -70,7 +71,7 @@ endif()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(anyrig ${cli_sources})
-target_link_libraries(anyrig PRIVATE anyrig_report anyrig_view anyrig_sim CLI11::CLI11)
+target_link_libraries(anyrig PRIVATE anyrig_jobs anyrig_sim CLI11::CLI11)
 target_compile_definitions(anyrig PRIVATE ANYRIG_VERSION="${PROJECT_VERSION}")
 # CLI11 takes far longer to optimise than to run.
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O1)

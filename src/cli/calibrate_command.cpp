@@ -4,13 +4,14 @@
 #include <tbb/task_arena.h>
 
 #include "cli/commands.hpp"
-#include "cli/find_calibration.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/progress.hpp"
+#include "cli/terminal.hpp"
 #include "geometry/error.hpp"
 #include "io/kalibr.hpp"
 #include "io/recording.hpp"
 #include "io/text.hpp"
+#include "jobs/find_calibration.hpp"
 #include "pipeline/output_folder.hpp"
 #include "pipeline/summary.hpp"
 #include "pipeline/track_calibration.hpp"
@@ -65,7 +66,8 @@ void find_new(const CalibrateArguments& arguments) {
   double wall_s = 0;
   {
     const StageTimer timer(wall_s);
-    found = find_calibration(arguments.recording, {arguments.baseline_m, /*whole_recording=*/true});
+    Terminal terminal;
+    found = find_calibration(arguments.recording, {arguments.baseline_m, /*whole_recording=*/true}, terminal);
   }
   if (!found) return;
   write_kalibr(arguments.output / "rig.yaml", found->cameras.rig);

@@ -9,28 +9,14 @@
 
 #include "cli/fleet_arguments.hpp"
 #include "io/recording_options.hpp"
+#include "jobs/run_arguments.hpp"
 #include "pipeline/export_options.hpp"
-#include "pipeline/network_options.hpp"
 
 // Each command is a plain struct, which main.cpp fills from the command line, and a function in a file of its
 // own, which throws Error on failure.
 namespace anyrig {
 
 // anyrig run
-struct RunArguments {
-  RecordingOptions recording;
-  std::filesystem::path output;
-  NetworkOptions networks;
-  std::optional<std::filesystem::path> map;
-  std::optional<double> baseline_m;
-  std::optional<int> threads;
-  std::optional<std::string> view;  // as for open_sink()
-  FleetArguments fleet;
-  bool dense = false;
-  bool odometry_only = false;
-  bool fixed_calibration = false;
-  bool overwrite = false;
-};
 void run_command(const RunArguments& arguments);
 
 // anyrig calibrate

@@ -5,16 +5,9 @@
 #include <string>
 
 #include "fleet/endpoint.hpp"
+#include "jobs/run_arguments.hpp"
 
 namespace anyrig {
-
-// How a robot reaches its fleet, for run and send.
-struct FleetArguments {
-  std::optional<std::string> endpoint;
-  std::optional<fleet::Tls> tls;
-  std::string name;
-  double patience_s = 30;
-};
 
 // anyrig send
 struct SendArguments {

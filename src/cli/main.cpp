@@ -40,8 +40,7 @@ void add_output_options(CLI::App& command, std::filesystem::path& output, bool& 
 
 void add_baseline_option(CLI::App& command, std::optional<double>& baseline_m) {
   command.add_option("--baseline", baseline_m, "Without a calibration: the distance between cameras 0 and 1")
-      ->type_name("METRES")
-      ->check(CLI::Range(1e-3, 10.0));
+      ->type_name("METRES");
 }
 
 void add_threads_option(CLI::App& command, std::optional<int>& threads) {
@@ -62,7 +61,6 @@ CLI::Option* add_fleet_options(CLI::App& command, FleetArguments& arguments) {
   auto* fleet = command.add_option("--fleet", arguments.endpoint, "Send the map to this server or router");
   auto* name = command.add_option("--name", arguments.name, "This robot's name in the fleet")->needs(fleet);
   command.add_option("--fleet-wait", arguments.patience_s, "Seconds to wait for the server at the end [30]")
-      ->check(CLI::Range(0.0, 1e9))
       ->needs(fleet);
   add_tls_option(command, arguments.tls)->needs(fleet);
   return fleet->type_name("HOST:PORT")->needs(name);
@@ -99,7 +97,7 @@ void add_run(CLI::App& app) {
   command.add_flag("--dense", arguments.dense, "Find depth for each keyframe, and fuse it into one surface");
   command.add_flag("--odometry-only", arguments.odometry_only,
                    "No place recognition and no final refinement");
-  add_fleet_options(command, arguments.fleet)->excludes("--odometry-only");
+  add_fleet_options(command, arguments.fleet);
   command.add_flag("--fixed-calibration", arguments.fixed_calibration,
                    "Use the calibration exactly as given");
   command

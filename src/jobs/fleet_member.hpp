@@ -1,19 +1,20 @@
 #pragma once
 
-#include "cli/fleet_arguments.hpp"
 #include "fleet/uplink.hpp"
+#include "jobs/run_arguments.hpp"
+#include "jobs/watcher.hpp"
 
 namespace anyrig {
 
-// A robot's uplink, which tells the user on standard error how it fares. Without --fleet, it does nothing.
+// A robot's uplink, which tells a watcher how it fares. Without --fleet, it does nothing.
 class FleetMember {
  public:
   // Throws Error for unusable arguments, but touches no network.
-  explicit FleetMember(const FleetArguments& arguments);
+  FleetMember(const FleetArguments& arguments, Watcher& watcher);
 
   void start(const std::filesystem::path& map_path);
 
-  // Once the map is complete. Ctrl-C ends the wait.
+  // Once the map is complete. An interruption ends the wait.
   std::optional<fleet::UplinkStatus> finish();
 
   // After that, if the server lacks some of the map: how much, why, and what to do.
@@ -22,6 +23,7 @@ class FleetMember {
  private:
   void show(const fleet::UplinkStatus& status);
 
+  Watcher& watcher_;
   double patience_s_;
   fleet::UplinkOptions options_;
   std::filesystem::path map_path_;

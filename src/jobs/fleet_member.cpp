@@ -1,11 +1,8 @@
-#include "cli/fleet_member.hpp"
+#include "jobs/fleet_member.hpp"
 
 #include <algorithm>
-#include <iostream>
 
-#include <unistd.h>
-
-#include "cli/interrupt.hpp"
+#include "geometry/error.hpp"
 #include "io/text.hpp"
 
 namespace anyrig {
@@ -19,20 +16,21 @@ std::string state_of(const fleet::UplinkStatus& status) {
                      : "connected, in the common frame of " + std::to_string(robots) + " robots";
 }
 
-void print(const fleet::UplinkStatus& status) {
+std::string line_of(const fleet::UplinkStatus& status) {
   std::string line = "fleet: " + state_of(status);
   if (status.pose && status.problem.empty()) {
     line += ", at";
     for (const double x : status.pose->world_from_rig.translation()) line += " " + format_fixed(x, 2);
   }
-  line += " (" + std::to_string(status.delivered) + " of " + std::to_string(status.records) +
-          " records delivered)\n";
-  std::cerr << (isatty(STDERR_FILENO) != 0 ? "\r\033[K" + line : line);  // over any progress line
+  return line + " (" + std::to_string(status.delivered) + " of " + std::to_string(status.records) +
+         " records delivered)";
 }
 
 }  // namespace
 
-FleetMember::FleetMember(const FleetArguments& arguments) : patience_s_(arguments.patience_s) {
+FleetMember::FleetMember(const FleetArguments& arguments, Watcher& watcher)
+    : watcher_(watcher), patience_s_(arguments.patience_s) {
+  if (!(patience_s_ >= 0)) throw Error("--fleet-wait is in seconds, and cannot be negative");
   if (!arguments.endpoint) return;
   options_ = fleet::uplink_to(fleet::Endpoint(*arguments.endpoint, arguments.tls), arguments.name);
   options_.on_status = [this](const fleet::UplinkStatus& status) { show(status); };
@@ -46,10 +44,10 @@ void FleetMember::start(const std::filesystem::path& map_path) {
 std::optional<fleet::UplinkStatus> FleetMember::finish() {
   if (!uplink_) return std::nullopt;
   constexpr double kPatienceOnceInterruptedS = 3;
-  fleet::UplinkStatus status = interrupted()
+  fleet::UplinkStatus status = watcher_.interrupted()
                                    ? uplink_->finish(std::min(patience_s_, kPatienceOnceInterruptedS))
-                                   : uplink_->finish(patience_s_, interrupted);
-  if (status.is_delivered) print(status);
+                                   : uplink_->finish(patience_s_, [this] { return watcher_.interrupted(); });
+  if (status.is_delivered) watcher_.notice(line_of(status));
   return status;
 }
 
@@ -67,7 +65,7 @@ void FleetMember::show(const fleet::UplinkStatus& status) {
   const std::string state = state_of(status);
   if (std::exchange(shown_state_, state) == state && now - shown_at_ < std::chrono::seconds(5)) return;
   shown_at_ = now;
-  print(status);
+  watcher_.notice(line_of(status));
 }
 
 }  // namespace anyrig

@@ -1,29 +1,23 @@
+#include "jobs/run.hpp"
+
 #include <algorithm>
-#include <iomanip>
-#include <iostream>
+#include <cmath>
 
-#include <tbb/global_control.h>
-#include <tbb/task_arena.h>
-
-#include "cli/commands.hpp"
-#include "cli/find_calibration.hpp"
-#include "cli/fleet_member.hpp"
-#include "cli/interrupt.hpp"
-#include "cli/progress.hpp"
 #include "geometry/error.hpp"
 #include "io/recording.hpp"
+#include "jobs/arena.hpp"
+#include "jobs/find_calibration.hpp"
+#include "jobs/fleet_member.hpp"
 #include "pipeline/networks.hpp"
 #include "pipeline/output_folder.hpp"
 #include "pipeline/place_model.hpp"
 #include "pipeline/slam.hpp"
 #include "pipeline/source.hpp"
-#include "pipeline/summary.hpp"
 #include "report/run_report.hpp"
 #include "view/open_sink.hpp"
 #include "view/viewer.hpp"
 
 namespace anyrig {
-namespace {
 
 SlamOptions slam_options(const RunArguments& arguments) {
   SlamOptions options{
@@ -45,18 +39,17 @@ SlamOptions slam_options(const RunArguments& arguments) {
   return options;
 }
 
-// Ctrl-C keeps the depth that has been found so far.
-Results finish_densely(Slam& slam, RunFacts& facts) {
+namespace {
+
+// An interruption keeps the depth that has been found so far.
+Results finish_densely(Slam& slam, RunFacts& facts, Watcher& watcher) {
   const std::unique_ptr<Recording> again = reopen(slam.run());
-  std::optional<Progress> progress;
-  std::string shown;
   const auto proceed = [&](const std::string& task, double share) {
-    if (std::exchange(shown, task) != task) progress.emplace(task, 100);
-    progress->update(std::lround(100 * share));
-    return !interrupted();
+    watcher.progress(task, std::lround(100 * share), 100);
+    return !watcher.interrupted();
   };
   Results results = slam.finish(DenseOptions{[&] { return again->next(); }, proceed});
-  if (interrupted()) {
+  if (watcher.interrupted()) {
     facts.warnings.emplace_back("interrupted: cloud.ply may lack some or all of its depth");
   } else if (!results.cloud.empty() && results.cloud.front().normal.isZero(0)) {
     facts.warnings.emplace_back(
@@ -67,7 +60,7 @@ Results finish_densely(Slam& slam, RunFacts& facts) {
 }
 
 Results track(Recording& recording, const RunArguments& arguments, SlamOptions options, RunFacts& facts,
-              ViewSink* sink, FleetMember& fleet) {
+              ViewSink* sink, FleetMember& fleet, Watcher& watcher) {
   if (facts.found) {
     options.trust = CalibrationTrust::kGuessed;
     options.clock_offsets_s = facts.found->cameras.clock_offsets_s;
@@ -80,11 +73,11 @@ Results track(Recording& recording, const RunArguments& arguments, SlamOptions o
   Slam slam(rig, arguments.output / "map.db", options);
   fleet.start(arguments.output / "map.db");
   {
-    Progress progress("tracking", recording.streams().front().frames);
-    while (!(facts.interrupted = interrupted())) {
+    const std::int64_t total = recording.streams().front().frames;
+    while (!(facts.interrupted = watcher.interrupted())) {
       std::optional<Image> image = recording.next();
       if (!image) break;
-      if (image->camera == 0) progress.update(++facts.frames);
+      if (image->camera == 0) watcher.progress("tracking", ++facts.frames, total);
       if (image->camera == 0) facts.frame_times_ns.push_back(image->time_ns);
       if (viewer) viewer->watch(*image);
       const auto estimate = slam.add(std::move(*image));
@@ -92,14 +85,14 @@ Results track(Recording& recording, const RunArguments& arguments, SlamOptions o
       if (estimate && viewer) viewer->show(*estimate, slam.odometry());
     }
   }
-  Results results = arguments.dense ? finish_densely(slam, facts) : slam.finish();
+  Results results = arguments.dense ? finish_densely(slam, facts, watcher) : slam.finish();
   std::ranges::move(slam.odometry().warnings(), std::back_inserter(facts.warnings));
   if (facts.found) results.cameras.inherit_sigmas(facts.found->cameras);
   if (viewer) viewer->finish(results);
   return results;
 }
 
-void run(const RunArguments& arguments) {
+std::optional<FinishedRun> run(const RunArguments& arguments, Watcher& watcher) {
   const SlamOptions options = slam_options(arguments);
   RunFacts facts{.threads = tbb::this_task_arena::max_concurrency(),
                  .networks = arguments.networks,
@@ -108,7 +101,7 @@ void run(const RunArguments& arguments) {
   if (const auto mismatch = place_model_mismatch(options)) facts.warnings.push_back(*mismatch);
   const std::unique_ptr<ViewSink> sink =
       arguments.view ? open_sink(*arguments.view, arguments.overwrite) : nullptr;
-  FleetMember fleet(arguments.fleet);
+  FleetMember fleet(arguments.fleet, watcher);
   Results results;
   {
     const StageTimer timer(facts.wall_s);
@@ -119,10 +112,10 @@ void run(const RunArguments& arguments) {
     prepare_output_folder(arguments.output, arguments.overwrite);
     if (!recording.rig()) {
       const StageTimer calibration_timer(facts.calibration_s);
-      facts.found = find_calibration(arguments.recording, {arguments.baseline_m});
-      if (!facts.found) return;
+      facts.found = find_calibration(arguments.recording, {arguments.baseline_m}, watcher);
+      if (!facts.found) return std::nullopt;
     }
-    results = track(recording, arguments, options, facts, sink.get(), fleet);
+    results = track(recording, arguments, options, facts, sink.get(), fleet, watcher);
     facts.layout = recording.layout();
     std::ranges::move(recording.warnings(), std::back_inserter(facts.warnings));
     write_results(arguments.output, results);
@@ -135,26 +128,25 @@ void run(const RunArguments& arguments) {
   write_report(arguments.output / "report.html", arguments.recording.inputs, results, facts);
   if (sink) sink->flush();
 
-  for (const std::string& warning : warnings_of(results, facts)) std::cerr << "warning: " << warning << '\n';
+  for (const std::string& warning : warnings_of(results, facts)) watcher.warning(warning);
   if (results.pieces.empty() && !facts.interrupted) {
     throw Error("no frame of " + arguments.recording.inputs.front().string() +
                 " could be tracked; the images need light and texture");
   }
-  if (facts.found) print_cameras(results.cameras);
-  std::cout << "Posed " << (results.pieces.empty() ? 0 : results.pieces.front().size()) << " of "
-            << facts.frames << " frames in " << std::fixed << std::setprecision(1) << facts.wall_s
-            << " s. Loops: " << results.loops << ". Scale: " << describe_scale(results, facts)
-            << ".\nResults are in " << arguments.output.string() << '\n';
   if (facts.fleet && facts.fleet->is_refused)
     throw Error("the fleet refused the map: " + facts.fleet->problem);
+  return FinishedRun{std::move(results), std::move(facts)};
 }
 
 }  // namespace
 
-void run_command(const RunArguments& arguments) {
-  const int threads = arguments.threads.value_or(tbb::this_task_arena::max_concurrency());
-  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
-  tbb::task_arena(threads).execute([&] { run(arguments); });
+std::optional<FinishedRun> run_job(const RunArguments& arguments, Watcher& watcher) {
+  if (const std::string& name = arguments.networks.odometry;
+      name != "sparse" && name != "window" && name != "streamrig")
+    throw Error("--odometry is sparse, window or streamrig, not " + name);
+  if (arguments.fleet.endpoint && arguments.odometry_only)
+    throw Error("--fleet needs place recognition, which --odometry-only turns off; drop one of them");
+  return arena_of(arguments.threads).execute([&] { return run(arguments, watcher); });
 }
 
 }  // namespace anyrig
