@@ -38,17 +38,7 @@ add_custom_command(OUTPUT report_page.cpp DEPENDS report/embed_page.cmake ${page
                    COMMAND ${CMAKE_COMMAND} -DOUTPUT=report_page.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/report/embed_page.cmake)
 target_sources(anyrig_report PRIVATE report_page.cpp)
 
-# Loaded only when an input is a video, from beside the program.
-add_library(anyrig_video MODULE io/video_module.cpp)
-target_include_directories(anyrig_video PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(anyrig_video PRIVATE opencv_core)
-foreach(name avcodec avformat avutil swscale)
-  find_library(${name}_LIBRARY ${name} REQUIRED)
-  find_path(${name}_INCLUDE_DIR lib${name}/${name}.h REQUIRED)
-  target_link_libraries(anyrig_video PRIVATE ${${name}_LIBRARY})
-  target_include_directories(anyrig_video SYSTEM PRIVATE ${${name}_INCLUDE_DIR})
-endforeach()
-add_dependencies(anyrig_io anyrig_video)
+include(io/io.cmake)
 
 # Loaded only for --view. Once it has been asked for, it is kept in step with the program.
 if(ANYRIG_RERUN_PREFIX)

@@ -47,7 +47,7 @@ void print_camera(int camera, const CalibrationLog::History& history) {
 
 void check_given(Recording& recording, const CalibrateArguments& arguments) {
   if (recording.rig()->size() < 2) {
-    throw Error(arguments.recording.inputs.front().string() +
+    throw Error(shown_inputs(arguments.recording).front().string() +
                 " has one camera, so no mounting to track; give one input for each camera of the rig, or "
                 "only its images to find its lens");
   }

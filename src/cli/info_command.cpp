@@ -7,6 +7,7 @@
 #include "cli/commands.hpp"
 #include "geometry/error.hpp"
 #include "io/calibration.hpp"
+#include "io/live.hpp"
 #include "io/recording.hpp"
 #include "io/text.hpp"
 #include "map/store.hpp"
@@ -46,6 +47,7 @@ std::vector<CalibratedCamera> cameras_of(const Rig& rig) {
 }
 
 bool is_map(const std::filesystem::path& path) {
+  if (is_live(path)) return false;
   const std::filesystem::path file = map_path_of(path);
   return file.extension() == ".db" && std::filesystem::exists(file);
 }
@@ -97,7 +99,7 @@ Description describe(const RecordingOptions& options) {
     if (options.inputs.size() > 1) throw Error(map->string() + " is a map; give it on its own");
     return describe_map(map_path_of(*map));
   }
-  if (std::ranges::all_of(options.inputs, is_calibration)) return describe_calibration(options);
+  if (!has_live_input(options) && is_calibration(options.inputs[0])) return describe_calibration(options);
   const Recording recording(options);
   return {recording.layout(), recording.streams(), cameras_of(recording.rig().value_or(Rig())),
           recording.has_depth(), recording.warnings()};

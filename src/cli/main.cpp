@@ -22,10 +22,22 @@ std::pair<CLI::App&, Arguments&> add_command(CLI::App& app, const std::string& n
 }
 
 void add_recording_options(CLI::App& command, RecordingOptions& options) {
-  command.add_option("input", options.inputs, "One dataset folder, or one video or image folder per camera")
+  command
+      .add_option("input", options.inputs,
+                  "A dataset or bag; or per camera a video, image folder, device or rtsp://")
       ->type_name("PATH")
       ->required();
   command.add_option("--calib", options.calibration, "The cameras' calibration, such as a Kalibr camchain")
+      ->type_name("FILE");
+  command
+      .add_option("--calib-unit", options.calibration_unit, "Of its lengths: m, cm, mm, or so many metres")
+      ->type_name("UNIT");
+  command.add_option("--topics", options.topics, "A bag's cameras in order, and camera 0's depth")
+      ->type_name("TOPIC")
+      ->delimiter(',');
+  command.add_flag("--side-by-side", options.side_by_side,
+                   "Each image's left and right halves are two cameras");
+  command.add_option("--mask", options.masks, "For each camera an image, black where to ignore it, or none")
       ->type_name("FILE");
   command.add_option("--depth", options.depth, "A folder of camera 0's depth images")->type_name("DIR");
   command.add_option("--depth-scale", options.depth_units_per_m,

@@ -11,7 +11,13 @@
 
 namespace anyrig {
 
-// Takes the fields of a binary format in turn. Throws an Error that starts with `place` if the bytes run out.
+class DamagedBytes : public Error {
+ public:
+  using Error::Error;
+};
+
+// Takes the fields of a binary format in turn. Throws DamagedBytes, starting with `place` if the bytes run
+// out.
 class ByteReader {
  public:
   ByteReader(std::string_view bytes, std::string place) : rest_(bytes), place_(std::move(place)) {}
@@ -20,7 +26,7 @@ class ByteReader {
 
   std::string_view take(std::uint64_t count) {
     if (count > rest_.size())
-      throw Error(place_ + " is damaged: a field runs past its end; copy the file again");
+      throw DamagedBytes(place_ + " is damaged: a field runs past its end; copy the file again");
     const std::string_view taken = rest_.substr(0, count);
     rest_.remove_prefix(count);
     return taken;

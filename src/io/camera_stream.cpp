@@ -49,7 +49,7 @@ void CameraStream::fill() {
   const int capacity =
       std::clamp(kPixelsAhead / (source_->info().width * source_->info().height), 1, kFramesAhead);
   while (std::ssize(ready_) < capacity) {
-    std::optional<Frame> frame = source_->next();
+    std::optional<SourceFrame> frame = source_->next();
     if (!frame) return;
     if (frame->time_ns <= latest_ns_) {  // an empty time is less than any other
       warnings_->skip_frame(frame->name,
@@ -64,14 +64,14 @@ void CameraStream::fill() {
   }
 }
 
-void CameraStream::submit(Frame& frame, const Demand& demand) {
+void CameraStream::submit(SourceFrame& frame, const Demand& demand) {
   const bool ahead = frame.is_suspect || std::popcount(demand->load()) >= kAskedOfEight;
   frame.decode = decoder_->submit(std::move(frame.decode), ahead);
 }
 
 // A failure counts when the frame is asked for or was suspect, never because it happened to be decoded ahead,
 // so that the warning does not depend on the threads.
-Decoder::Pixels CameraStream::hand_out(const Frame& frame, const Demand& demand) const {
+Decoder::Pixels CameraStream::hand_out(const SourceFrame& frame, const Demand& demand) const {
   const auto fetch = [frame, warnings = warnings_] {
     cv::Mat pixels = frame.decode();
     if (pixels.empty()) warnings->skip_frame(frame.name, Warnings::Reason::kUnreadable);

@@ -27,13 +27,13 @@ class CameraStream {
   using Demand = std::shared_ptr<std::atomic<std::uint8_t>>;
 
   struct Ready {
-    Frame pixels;
-    std::optional<Frame> depth;
+    SourceFrame pixels;
+    std::optional<SourceFrame> depth;
   };
 
   void fill();
-  void submit(Frame& frame, const Demand& demand);
-  Decoder::Pixels hand_out(const Frame& frame, const Demand& demand) const;
+  void submit(SourceFrame& frame, const Demand& demand);
+  Decoder::Pixels hand_out(const SourceFrame& frame, const Demand& demand) const;
 
   int camera_;
   std::unique_ptr<FrameSource> source_;

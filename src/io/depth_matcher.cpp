@@ -16,12 +16,12 @@ DepthMatcher::DepthMatcher(std::unique_ptr<FrameSource> depth_m, const StreamInf
   advance();
 }
 
-std::optional<Frame> DepthMatcher::nearest(std::int64_t time_ns) {
+std::optional<SourceFrame> DepthMatcher::nearest(std::int64_t time_ns) {
   while (later_ && *later_->time_ns < time_ns) advance();
-  const auto gap_ns = [&](const std::optional<Frame>& frame) {
+  const auto gap_ns = [&](const std::optional<SourceFrame>& frame) {
     return frame ? std::abs(*frame->time_ns - time_ns) : reach_ns_ + 1;
   };
-  const std::optional<Frame>& nearer = gap_ns(earlier_) <= gap_ns(later_) ? earlier_ : later_;
+  const std::optional<SourceFrame>& nearer = gap_ns(earlier_) <= gap_ns(later_) ? earlier_ : later_;
   return gap_ns(nearer) <= reach_ns_ ? nearer : std::nullopt;
 }
 

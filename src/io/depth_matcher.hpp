@@ -13,14 +13,14 @@ class DepthMatcher {
   DepthMatcher(std::unique_ptr<FrameSource> depth_m, const StreamInfo& camera);
 
   // Empty if no depth was taken within about half a frame of this time. Times must rise from call to call.
-  std::optional<Frame> nearest(std::int64_t time_ns);
+  std::optional<SourceFrame> nearest(std::int64_t time_ns);
 
  private:
   void advance();
 
   std::unique_ptr<FrameSource> source_;
   std::int64_t reach_ns_;
-  std::optional<Frame> earlier_, later_;
+  std::optional<SourceFrame> earlier_, later_;
 };
 
 }  // namespace anyrig

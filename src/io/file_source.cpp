@@ -50,15 +50,15 @@ class ImageFiles : public FrameSource {
   const StreamInfo& info() const override { return info_; }
   cv::Mat mask() const override { return mask_; }
 
-  std::optional<Frame> next() override {
+  std::optional<SourceFrame> next() override {
     if (position_ == files_.size()) return std::nullopt;
     const FrameFile& file = files_[position_++];
     const auto decode = [path = file.path, sample = sample_, convert = convert_] {
       const cv::Mat stored = read_like(path, sample);
       return stored.empty() ? stored : convert(stored);
     };
-    return Frame{file.path.string(), file.time_ns, decode,
-                 !looks_whole(file.path, sample_.total() * sample_.elemSize())};
+    return SourceFrame{file.path.string(), file.time_ns, decode,
+                       !looks_whole(file.path, sample_.total() * sample_.elemSize())};
   }
 
  private:

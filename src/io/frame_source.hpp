@@ -11,7 +11,7 @@
 
 namespace anyrig {
 
-struct Frame {
+struct SourceFrame {
   std::string name;                     // for messages
   std::optional<std::int64_t> time_ns;  // empty for a frame that is lost altogether
   std::function<cv::Mat()> decode;      // runs on any thread; empty pixels if they cannot be read
@@ -26,7 +26,7 @@ class FrameSource {
   // As in Image: where the frames show nothing.
   virtual cv::Mat mask() const { return {}; }
   // Empty at the end.
-  virtual std::optional<Frame> next() = 0;
+  virtual std::optional<SourceFrame> next() = 0;
 };
 
 }  // namespace anyrig

@@ -36,12 +36,16 @@ cv::Mat decode(const fs::path& path) {
   } catch (const Error&) {
     return {};
   }
+  return decode_image_bytes(bytes);
+}
+
+}  // namespace
+
+cv::Mat decode_image_bytes(std::string_view bytes) {
   if (bytes.starts_with("\x89PNG")) return decode_png(bytes);
   if (bytes.starts_with("\xFF\xD8")) return decode_jpeg(bytes);
   return decode_with_opencv(bytes);
 }
-
-}  // namespace
 
 bool is_image_file(const fs::path& path) {
   constexpr std::array kExtensions{".png", ".jpg", ".jpeg", ".pgm",  ".ppm", ".pnm",

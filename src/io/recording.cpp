@@ -7,8 +7,11 @@
 #include <opencv2/core.hpp>
 
 #include "geometry/error.hpp"
+#include "io/bags/bag.hpp"
 #include "io/camera_stream.hpp"
 #include "io/image_file.hpp"
+#include "io/live.hpp"
+#include "io/live_capture.hpp"
 #include "io/sensors.hpp"
 
 namespace anyrig {
@@ -17,6 +20,11 @@ namespace {
 void check_options(const RecordingOptions& options) {
   if (options.inputs.empty())
     throw Error("no input; give a dataset folder, a bag, or a video or image folder per camera");
+  for (const auto& files :
+       {options.calibration, options.masks, {options.topics.begin(), options.topics.end()}}) {
+    if (const auto camera = std::ranges::find_if(files, is_live); camera != files.end())
+      throw Error(shown_name(*camera) + " is a camera; give it before --calib, --mask and --topics");
+  }
   if (options.fps && !(*options.fps >= 1e-3 && *options.fps <= 1e4))
     throw Error("--fps must be between 0.001 and 10000");
   if (options.depth_units_per_m && !(*options.depth_units_per_m >= 1e-6 && *options.depth_units_per_m <= 1e9))
@@ -65,10 +73,19 @@ void check_camera_count(std::size_t count) {
               std::to_string(kMaxCameras) + "; give only the cameras that are to be used");
 }
 
+bool has_live_input(const RecordingOptions& options) { return std::ranges::any_of(options.inputs, is_live); }
+
+std::vector<std::filesystem::path> shown_inputs(const RecordingOptions& options) {
+  std::vector<std::filesystem::path> names;
+  std::ranges::transform(options.inputs, std::back_inserter(names), shown_name);
+  return names;
+}
+
 struct Recording::State {
   std::shared_ptr<Warnings> warnings = std::make_shared<Warnings>();
   Decoder decoder;
   std::deque<CameraStream> cameras;
+  std::optional<LiveCapture> live;  // in their place
   std::string layout;
   std::vector<StreamInfo> streams;
   std::vector<std::string> topics;
@@ -76,6 +93,29 @@ struct Recording::State {
   std::optional<Rig> rig;
   bool has_depth = false;
   std::array<TimeNs, kMaxCameras> clock_offsets_ns{};
+
+  void start_streams(Sensors sensors) {
+    for (int camera = 0; camera < std::ssize(streams); ++camera) {
+      std::optional<DepthMatcher> depth;
+      if (camera == 0 && has_depth) depth.emplace(std::move(sensors.depth_m), streams[0]);
+      cameras.emplace_back(camera, std::move(sensors.cameras[camera]), std::move(depth), decoder, warnings);
+    }
+  }
+
+  std::optional<Image> next_recorded() {
+    std::optional<std::pair<TimeNs, std::size_t>> earliest;
+    for (std::size_t camera = 0; camera < cameras.size(); ++camera) {
+      const std::optional<TimeNs> time_ns = cameras[camera].next_time_ns();
+      if (!time_ns) continue;
+      const std::pair next(*time_ns + clock_offsets_ns[camera], camera);
+      earliest = std::min(earliest.value_or(next), next);
+    }
+    if (!earliest) return std::nullopt;
+    Image image = cameras[earliest->second].take();
+    image.time_ns = earliest->first;
+    image.depth_time_ns += clock_offsets_ns[image.camera];
+    return image;
+  }
 };
 
 Recording::Recording(const RecordingOptions& options) : state_(std::make_unique<State>()) {
@@ -85,7 +125,11 @@ Recording::Recording(const RecordingOptions& options) : state_(std::make_unique<
   if (!options.calibration.empty() && !options.ignore_calibration)
     calibration = load_calibration(options.calibration, options.calibration_unit);
 
-  Sensors sensors = open_files(options, *state.warnings);
+  const bool live = has_live_input(options);
+  Sensors sensors = live ? open_live(options, calibration)
+                    : std::ranges::any_of(options.inputs, bags::is_bag)
+                        ? open_bag(options, calibration, state.decoder, *state.warnings)
+                        : open_files(options, *state.warnings);
   if (options.side_by_side) split_side_by_side(sensors);
   check_camera_count(sensors.cameras.size());
   state.layout = sensors.layout;
@@ -93,17 +137,18 @@ Recording::Recording(const RecordingOptions& options) : state_(std::make_unique<
   state.has_depth = sensors.depth_m != nullptr;
   state.masks = read_masks(sensors, options.masks);
 
-  for (int camera = 0; camera < std::ssize(sensors.cameras); ++camera) {
-    const StreamInfo& stream = state.streams.emplace_back(sensors.cameras[camera]->info());
-    std::optional<DepthMatcher> depth;
-    if (sensors.depth_m) depth.emplace(std::exchange(sensors.depth_m, nullptr), stream);
-    state.cameras.emplace_back(camera, std::move(sensors.cameras[camera]), std::move(depth), state.decoder,
-                               state.warnings);
-  }
+  for (const std::unique_ptr<FrameSource>& camera : sensors.cameras) state.streams.push_back(camera->info());
+
   if (!calibration) calibration = sensors.calibration;
-  if (!calibration) return;
-  state.rig = rig_for(*calibration, state.streams);
-  for (const std::string& warning : calibration->warnings) state.warnings->add(warning);
+  if (calibration) {
+    state.rig = rig_for(*calibration, state.streams);
+    for (const std::string& warning : calibration->warnings) state.warnings->add(warning);
+  }
+  if (live) {
+    state.live.emplace(std::move(sensors.cameras));
+  } else {
+    state.start_streams(std::move(sensors));
+  }
 }
 
 Recording::~Recording() = default;
@@ -113,7 +158,12 @@ const std::vector<StreamInfo>& Recording::streams() const { return state_->strea
 const std::vector<std::string>& Recording::topics() const { return state_->topics; }
 const std::optional<Rig>& Recording::rig() const { return state_->rig; }
 bool Recording::has_depth() const { return state_->has_depth; }
-std::vector<std::string> Recording::warnings() const { return state_->warnings->lines(); }
+
+std::vector<std::string> Recording::warnings() const {
+  std::vector<std::string> lines = state_->warnings->lines();
+  if (state_->live) std::ranges::move(state_->live->warnings(), std::back_inserter(lines));
+  return lines;
+}
 
 void Recording::shift_clocks(const std::vector<double>& offsets_s) {
   for (std::size_t i = 0; i < offsets_s.size(); ++i)
@@ -121,18 +171,8 @@ void Recording::shift_clocks(const std::vector<double>& offsets_s) {
 }
 
 std::optional<Image> Recording::next() {
-  std::optional<std::pair<TimeNs, std::size_t>> earliest;
-  for (std::size_t camera = 0; camera < state_->cameras.size(); ++camera) {
-    const std::optional<TimeNs> time_ns = state_->cameras[camera].next_time_ns();
-    if (!time_ns) continue;
-    const std::pair next(*time_ns + state_->clock_offsets_ns[camera], camera);
-    earliest = std::min(earliest.value_or(next), next);
-  }
-  if (!earliest) return std::nullopt;
-  Image image = state_->cameras[earliest->second].take();
-  image.time_ns = earliest->first;
-  image.depth_time_ns += state_->clock_offsets_ns[image.camera];
-  image.mask = state_->masks[image.camera];
+  std::optional<Image> image = state_->live ? state_->live->next() : state_->next_recorded();
+  if (image) image->mask = state_->masks[image->camera];
   return image;
 }
 

@@ -15,6 +15,12 @@ namespace anyrig {
 // Stands among the masks for a camera that has none.
 constexpr const char* kNoMask = "none";
 
+// Live cameras give each frame once, and drop those that are not taken in time.
+bool has_live_input(const RecordingOptions& options);
+
+// The inputs as they may be shown or stored, without passwords.
+std::vector<std::filesystem::path> shown_inputs(const RecordingOptions& options);
+
 // The images of all cameras, in order of time. Pixels are decoded only when asked for, or ahead of time on
 // spare TBB threads for a camera whose recent images were nearly all asked for.
 class Recording {
@@ -32,7 +38,7 @@ class Recording {
   const std::optional<Rig>& rig() const;
   bool has_depth() const;
 
-  // Adds a time to those of each camera's images, before the first is taken.
+  // Adds a time to those of each recorded camera's images, before the first is taken.
   void shift_clocks(const std::vector<double>& offsets_s);
 
   // Empty at the end. Images with equal times come in order of camera.

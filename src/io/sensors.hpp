@@ -30,6 +30,13 @@ void check_camera_count(std::size_t count);
 // Dataset folders, image folders and videos. Throws Error.
 Sensors open_files(const RecordingOptions& options, Warnings& warnings);
 
+// The files of one bag. The decoder must outlive the result. Throws Error.
+Sensors open_bag(const RecordingOptions& options, const std::optional<Calibration>& given, Decoder& decoder,
+                 Warnings& warnings);
+
+// Devices and RTSP addresses. Throws Error.
+Sensors open_live(const RecordingOptions& options, const std::optional<Calibration>& given);
+
 // Replaces each camera by two, which see the left and right halves of its frames.
 void split_side_by_side(Sensors& sensors);
 

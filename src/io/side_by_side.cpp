@@ -12,17 +12,17 @@ namespace {
 // The frames that one half has taken and the other has not. Each is decoded once for both.
 struct Whole {
   std::unique_ptr<FrameSource> source;
-  std::array<std::deque<Frame>, 2> waiting;
+  std::array<std::deque<SourceFrame>, 2> waiting;
 
   void read() {
-    std::optional<Frame> frame = source->next();
+    std::optional<SourceFrame> frame = source->next();
     if (!frame) return;
     if (frame->decode) {
       frame->decode = [pixels = std::async(std::launch::deferred, frame->decode).share()] {
         return pixels.get();
       };
     }
-    for (std::deque<Frame>& frames : waiting) frames.push_back(*frame);
+    for (std::deque<SourceFrame>& frames : waiting) frames.push_back(*frame);
   }
 };
 
@@ -36,11 +36,11 @@ class Half : public FrameSource {
 
   const StreamInfo& info() const override { return info_; }
 
-  std::optional<Frame> next() override {
-    std::deque<Frame>& waiting = whole_->waiting[side_];
+  std::optional<SourceFrame> next() override {
+    std::deque<SourceFrame>& waiting = whole_->waiting[side_];
     if (waiting.empty()) whole_->read();
     if (waiting.empty()) return std::nullopt;
-    Frame frame = std::move(waiting.front());
+    SourceFrame frame = std::move(waiting.front());
     waiting.pop_front();
     frame.decode = [decode = frame.decode, half = cv::Range(side_ * info_.width, (side_ + 1) * info_.width)] {
       const cv::Mat pixels = decode();

@@ -9,7 +9,7 @@ namespace anyrig {
 std::unique_ptr<FrameSource> open_video(const std::filesystem::path& path, int number, int threads) {
   const auto open = reinterpret_cast<decltype(&anyrig_open_video)>(load_from_module(
       "libanyrig_video.so", "anyrig_open_video", "cannot read " + path.string() + " as a video",
-      "keep libanyrig_video.so beside the program"));
+      "keep libanyrig_video.so beside the program; it is built if FFmpeg is found"));
   return std::unique_ptr<FrameSource>(open(path, number, threads));
 }
 

@@ -20,10 +20,14 @@
 namespace anyrig {
 
 SlamOptions slam_options(const RunArguments& arguments) {
+  const bool is_live = has_live_input(arguments.recording);
+  if (is_live && arguments.dense)
+    throw Error("--dense reads the images a second time, which live cameras cannot give; record them first");
   SlamOptions options{
       .odometry_only = arguments.odometry_only,
       .trust = arguments.fixed_calibration ? CalibrationTrust::kFixed : CalibrationTrust::kGiven,
-      .source = source_of(arguments.recording)};
+      .source = source_of(arguments.recording),
+      .pace = is_live ? Pace::kLive : Pace::kRecording};
   use_networks(arguments.networks, options);
   if (!arguments.map) return options;
   if (arguments.odometry_only)
@@ -67,6 +71,7 @@ Results track(Recording& recording, const RunArguments& arguments, SlamOptions o
     options.unit_is_spacing = facts.found->unit_is_spacing;
     recording.shift_clocks(options.clock_offsets_s);
   }
+  options.source.topics = recording.topics();
   const Rig rig = facts.found ? facts.found->cameras.rig : *recording.rig();
   std::optional<Viewer> viewer;
   if (sink != nullptr) viewer.emplace(*sink, rig);
@@ -125,12 +130,12 @@ std::optional<FinishedRun> run(const RunArguments& arguments, Watcher& watcher) 
   if (facts.fleet) Store::reopen(arguments.output / "map.db").seal();  // sending may have kept it open
   if (const auto shortfall = fleet.shortfall()) facts.warnings.push_back(*shortfall);
   write_summary(arguments.output / "summary.json", results, facts);
-  write_report(arguments.output / "report.html", arguments.recording.inputs, results, facts);
+  write_report(arguments.output / "report.html", shown_inputs(arguments.recording), results, facts);
   if (sink) sink->flush();
 
   for (const std::string& warning : warnings_of(results, facts)) watcher.warning(warning);
   if (results.pieces.empty() && !facts.interrupted) {
-    throw Error("no frame of " + arguments.recording.inputs.front().string() +
+    throw Error("no frame of " + shown_inputs(arguments.recording).front().string() +
                 " could be tracked; the images need light and texture");
   }
   if (facts.fleet && facts.fleet->is_refused)

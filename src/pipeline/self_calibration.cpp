@@ -145,6 +145,12 @@ class Calibrator {
 
 std::optional<SelfCalibration> self_calibrate(const RecordingOptions& recording,
                                               const SelfCalibrationOptions& options) {
+  if (has_live_input(recording)) {
+    throw Error(
+        "finding a calibration takes several passes, which live cameras cannot give; record a minute of "
+        "motion, "
+        "run `anyrig calibrate` on it, and give its rig.yaml as --calib");
+  }
   try {
     return Calibrator(recording, options).calibrate();
   } catch (const Abandoned&) {

@@ -7,7 +7,8 @@
 
 namespace anyrig {
 
-// What a map must keep to open the recording again, from any working directory.
+// What a map must keep to open the recording again, from any working directory. A calibration may choose a
+// bag's topics, so set those to Recording::topics() once it is open.
 Source source_of(const RecordingOptions& options);
 
 // The recording of a stored run. Its images have the times of the views in the run's submaps, to which a

@@ -21,14 +21,14 @@ class CountingSource : public FrameSource {
   explicit CountingSource(Tally& tally) : tally_(&tally) {}
   const StreamInfo& info() const override { return info_; }
 
-  std::optional<Frame> next() override {
+  std::optional<SourceFrame> next() override {
     if (position_ == info_.frames) return std::nullopt;
     const int index = position_++;
-    return Frame{std::to_string(index), index, [tally = tally_, index] {
-                   ++tally->decoded;
-                   if (std::this_thread::get_id() != tally->consumer) ++tally->decoded_elsewhere;
-                   return index % 2 == 0 ? cv::Mat(1, 1, CV_8U) : cv::Mat();
-                 }};
+    return SourceFrame{std::to_string(index), index, [tally = tally_, index] {
+                         ++tally->decoded;
+                         if (std::this_thread::get_id() != tally->consumer) ++tally->decoded_elsewhere;
+                         return index % 2 == 0 ? cv::Mat(1, 1, CV_8U) : cv::Mat();
+                       }};
   }
 
  private:

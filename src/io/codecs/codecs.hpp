@@ -16,11 +16,12 @@ namespace anyrig {
 constexpr int kMinImageSide = 32;
 constexpr int kMaxImageSide = 8192;
 
-// Decoders call this before they allocate.
-inline void check_image_size(std::int64_t width, std::int64_t height) {
+// Decoders call this before they allocate. `file` starts the message, if it is known.
+inline void check_image_size(std::int64_t width, std::int64_t height, const std::string& file = "") {
   if (std::min(width, height) >= kMinImageSide && std::max(width, height) <= kMaxImageSide) return;
-  throw Error("images of " + size_text(width, height) + " are not supported; resize them to between " +
-              std::to_string(kMinImageSide) + " and " + std::to_string(kMaxImageSide) + " pixels a side");
+  throw Error((file.empty() ? "" : file + ": ") + "images of " + size_text(width, height) +
+              " are not supported; resize them to between " + std::to_string(kMinImageSide) + " and " +
+              std::to_string(kMaxImageSide) + " pixels a side");
 }
 
 cv::Mat decode_png(std::string_view bytes);

@@ -16,10 +16,10 @@ bool is_digits(std::string_view text) {
   return !text.empty() && text.find_first_not_of(kDigits) == std::string::npos;
 }
 
-// The lower-case stem, with `rewrite` applied to each run of digits.
+// The lower-case text, with `rewrite` applied to each run of digits.
 template <class Rewrite>
-std::string rewrite_numbers(const fs::path& path, Rewrite rewrite) {
-  std::string name = lower_case(path.stem().string());
+std::string rewrite_numbers(const std::string& text, Rewrite rewrite) {
+  std::string name = lower_case(text);
   for (std::size_t at = name.find_first_of(kDigits); at != std::string::npos;) {
     const std::string number = name.substr(at, name.find_first_not_of(kDigits, at) - at);
     const std::string replacement = rewrite(number);
@@ -46,7 +46,8 @@ std::optional<std::int64_t> number_in_name(const fs::path& path) {
 }
 
 std::string name_pattern(const fs::path& path) {
-  return time_in_name(path) ? "" : rewrite_numbers(path, [](const std::string&) { return "#"; });
+  return time_in_name(path) ? ""
+                            : rewrite_numbers(path.stem().string(), [](const std::string&) { return "#"; });
 }
 
 std::optional<fs::path> find_near(const fs::path& folder, const std::vector<std::string>& subfolders,
@@ -64,13 +65,16 @@ std::optional<fs::path> find_near(const fs::path& folder, const std::vector<std:
   return std::nullopt;
 }
 
-void sort_naturally(std::vector<fs::path>& paths) {
-  const auto padded = [](const std::string& number) {
+std::string natural_key(const std::string& name) {
+  return rewrite_numbers(name, [](const std::string& number) {
     return std::string(kTimeDigits - std::min(number.size(), kTimeDigits), '0') + number;
-  };
+  });
+}
+
+void sort_naturally(std::vector<fs::path>& paths) {
   std::vector<std::pair<std::string, fs::path>> keyed;
   keyed.reserve(paths.size());
-  for (const fs::path& path : paths) keyed.emplace_back(rewrite_numbers(path, padded), path);
+  for (const fs::path& path : paths) keyed.emplace_back(natural_key(path.stem().string()), path);
   std::ranges::sort(keyed);
   std::ranges::transform(keyed, paths.begin(), [](auto& entry) { return std::move(entry.second); });
 }

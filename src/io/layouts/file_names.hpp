@@ -25,6 +25,7 @@ std::optional<std::filesystem::path> find_near(const std::filesystem::path& fold
                                                const std::string& name);
 
 // Puts frame2 before Frame10.
+std::string natural_key(const std::string& name);
 void sort_naturally(std::vector<std::filesystem::path>& paths);
 
 }  // namespace anyrig
