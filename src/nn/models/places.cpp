@@ -3,6 +3,8 @@
 #include <cmath>
 #include <functional>
 
+#include <ATen/ops/adaptive_avg_pool2d.h>
+
 #include "nn/blocks/dinov2.hpp"
 #include "nn/blocks/salad.hpp"
 #include "nn/replay.hpp"
@@ -14,7 +16,7 @@ constexpr SaladShape kTinySalad{.clusters = 8, .cluster_width = 16, .class_width
 
 class PooledDinov2 final : public PlaceModel {
  public:
-  using Pool = std::function<Tensor(const Tensor& tokens)>;
+  using Pool = std::function<Tensor(const Tensor& tokens, Size grid)>;
 
   PooledDinov2(const Weights& weights, Dinov2 encoder, Pool pool, std::optional<Size> input, double threshold)
       : device_(weights.compute().device),
@@ -33,7 +35,8 @@ class PooledDinov2 final : public PlaceModel {
 
   Tensor describe(const Tensor& images) override {
     const auto run = [&](const Replay::Tensors& inputs) {
-      return std::vector{unit_length(pool_(encoder_(normalise_colours(inputs[0]))))};
+      return std::vector{
+          unit_length(pool_(encoder_(normalise_colours(inputs[0])), size_of(images) / Dinov2::kPatch))};
     };
     return replay_({images.to(device_)}, size_of(images), run)[0].cpu();
   }
@@ -50,15 +53,19 @@ class PooledDinov2 final : public PlaceModel {
 }  // namespace
 
 std::unique_ptr<Network> build_dinov2(const Weights& weights, std::string_view size) {
-  const auto class_token = [](const Tensor& tokens) { return tokens.select(1, 0); };
-  return std::make_unique<PooledDinov2>(weights, Dinov2(weights, {dinov2_shape(size)}), class_token,
-                                        std::nullopt, 0.8);
+  // Streets that look alike differ more in what lies left and right than in their class tokens.
+  const auto strips = [](const Tensor& tokens, Size grid) {
+    return at::adaptive_avg_pool2d(as_map(tokens.slice(1, -grid.area()), grid), {1, 4}).flatten(1);
+  };
+  return std::make_unique<PooledDinov2>(weights, Dinov2(weights, {dinov2_shape(size)}), strips, std::nullopt,
+                                        0.85);
 }
 
 std::unique_ptr<Network> build_salad(const Weights& weights, std::string_view size) {
   const Dinov2 encoder(weights / "backbone.model", {dinov2_shape(size)});
   const Salad salad(weights / "aggregator", encoder.width(), size == "tiny" ? kTinySalad : SaladShape{});
-  return std::make_unique<PooledDinov2>(weights, encoder, salad, Size{322, 322}, 0.7);
+  const auto pool = [salad](const Tensor& tokens, Size /*grid*/) { return salad(tokens); };
+  return std::make_unique<PooledDinov2>(weights, encoder, pool, Size{322, 322}, 0.7);
 }
 
 std::unique_ptr<Network> build_megaloc(const Weights& weights, std::string_view size) {
@@ -68,7 +75,7 @@ std::unique_ptr<Network> build_megaloc(const Weights& weights, std::string_view 
                     tiny ? kTinySalad : SaladShape{.cluster_width = 256});
   const Weights last = weights / "aggregator.linear";
   const Linear shorten(last, salad.length(), last.size("weight", 0, tiny ? 64 : 8448));
-  const auto pool = [salad, shorten](const Tensor& tokens) { return shorten(salad(tokens)); };
+  const auto pool = [salad, shorten](const Tensor& tokens, Size /*grid*/) { return shorten(salad(tokens)); };
   return std::make_unique<PooledDinov2>(weights, encoder, pool, Size{322, 322}, 0.5);
 }
 
