@@ -8,3 +8,4 @@ foreach(source ${sources})
   target_link_libraries(${name} PRIVATE anyrig_pipeline anyrig_sim benchmark::benchmark
                                         opencv_calib3d opencv_features2d opencv_video)
 endforeach()
+target_include_directories(window_ablations PRIVATE ${PROJECT_SOURCE_DIR}/tests) # for the stand-in

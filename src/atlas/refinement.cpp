@@ -61,7 +61,8 @@ class MapBundle {
         bundle_.unit.is_free() &&
         bundle_.units_per_m() > std::min(2 * bundle_.unit.sigma[0], 0.5 * bundle_.prior_units_per_m);
     const double respacing = spacing_correction();
-    const Similarity metres_from_units{SE3(), respacing / (resized ? bundle_.units_per_m() : 1)};
+    const Similarity metres_from_units{SE3(),
+                                       respacing * zoom_correction() / (resized ? bundle_.units_per_m() : 1)};
     Solution solution;
     for (int run = map_.first_open_run; run <= map_.newest_run(); ++run) {
       Solution::Run& solved = solution.runs.emplace_back(calibration_of(run, respacing));
@@ -221,6 +222,18 @@ class MapBundle {
     if (map_.is_merged || !is_scaled_by_spacing(map_, map_.newest_run())) return 1;
     const SE3& mount = map_.runs.back().rig[1].rig_from_cam;
     return mount.translation().norm() / bundle_.cameras[1].adjusted_mount(mount).translation().norm();
+  }
+
+  // A network took the scale from a spacing that it saw through the guessed lens, and no landmark measures it
+  // again. Across the view, that spacing goes with the focal length.
+  double zoom_correction() const {
+    const Node& last = map_.nodes.back();
+    if (map_.runs.size() > 1 || !last.keyframe.guided || last.scale_source != ScaleSource::kStereo ||
+        !is_scaled_by_spacing(map_, 0))
+      return 1;
+    const Rig& rig = map_.runs[0].rig;
+    const double zoom = bundle_.cameras[0].adjusted_lens().focal_px() / rig[0].lens.focal_px();
+    return 1 / rig[1].rig_from_cam.translation().normalized().cwiseQuotient(Vec3(zoom, zoom, 1)).norm();
   }
 
   // Refinement changes the local scale where it is free, and frames between keyframes must follow.

@@ -81,17 +81,22 @@ double ordinary_focal(double bend) {
   return 1 / std::sqrt(std::max(-3 * bend, 1 / (kPhone * kPhone)));
 }
 
+std::vector<PointPair> about_centre(const ViewPair& pair, const Vec2& centre) {
+  std::vector<PointPair> points;
+  points.reserve(pair.first.size());
+  for (std::size_t i = 0; i < pair.first.size(); ++i)
+    points.push_back({(pair.first[i] - centre) / centre.norm(), (pair.second[i] - centre) / centre.norm()});
+  return points;
+}
+
 }  // namespace
 
 Lens guess_lens(int width, int height, std::span<const ViewPair> pairs) {
   const Vec2 centre = Vec2(width - 1, height - 1) / 2;
   const double unit_px = centre.norm();
   std::vector<std::vector<PointPair>> scaled;
-  for (const ViewPair& pair : pairs) {
-    std::vector<PointPair>& points = scaled.emplace_back();
-    for (std::size_t i = 0; i < pair.first.size(); ++i)
-      points.push_back({(pair.first[i] - centre) / unit_px, (pair.second[i] - centre) / unit_px});
-  }
+  scaled.reserve(pairs.size());
+  for (const ViewPair& pair : pairs) scaled.push_back(about_centre(pair, centre));
   const Bank bank = best_bank(scaled, scale_of(base_level_for(width, height)) / unit_px);
   const double focal = best_focal(bank).value_or(ordinary_focal(bank.bend));
   const Intrinsics straight{LensModel::kPinhole, width,      height,    focal * unit_px,
@@ -99,6 +104,28 @@ Lens guess_lens(int width, int height, std::span<const ViewPair> pairs) {
   return choose_lens(straight, [&](const Vec2& pixel) -> Vec3 {
     return straightened((pixel - centre) / unit_px, bank.bend).cwiseProduct(Vec3(1, 1, focal));
   });
+}
+
+void TestBank::add(int width, int height, const ViewPair& pair) {
+  // Moving straight ahead says nothing of the focal length, and spreads the tracks evenly to all sides.
+  constexpr double kMinCommonShare = 0.7;
+  Vec2 common_flow = Vec2::Zero();
+  double flow = 0;
+  for (std::size_t i = 0; i < pair.first.size(); ++i) {
+    common_flow += pair.second[i] - pair.first[i];
+    flow += (pair.second[i] - pair.first[i]).norm();
+  }
+  if (common_flow.norm() <= kMinCommonShare * flow) return;
+  const Vec2 centre = Vec2(width - 1, height - 1) / 2;
+  unit_px_ = centre.norm();
+  const auto fit =
+      fit_fundamental(about_centre(pair, centre), 0, scale_of(base_level_for(width, height)) / unit_px_);
+  if (fit && fit->is_unique) matrices_.push_back(fit->matrix);
+}
+
+std::optional<double> TestBank::focal_px() const {
+  const std::optional<double> focal = best_focal({.matrices = matrices_});
+  return focal ? std::optional(*focal * unit_px_) : std::nullopt;
 }
 
 }  // namespace anyrig

@@ -33,6 +33,7 @@ void calibrate_command(const CalibrateArguments& arguments);
 struct MergeArguments {
   std::vector<std::filesystem::path> runs;
   std::filesystem::path output;
+  NetworkOptions networks;  // only the model is used
   std::optional<int> threads;
   bool overwrite = false;
 };

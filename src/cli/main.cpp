@@ -78,6 +78,16 @@ CLI::Option* add_fleet_options(CLI::App& command, FleetArguments& arguments) {
   return fleet->type_name("HOST:PORT")->needs(name);
 }
 
+void add_device_options(CLI::App& command, NetworkOptions& networks) {
+  command.add_option("--device", networks.device, "Where networks run: auto, cpu, cuda or cuda:N")
+      ->capture_default_str();
+  command
+      .add_option("--precision", networks.precision, "Of networks; auto is bf16 where the hardware has it")
+      ->check(CLI::IsMember({"auto", "fp32", "bf16"}))
+      ->capture_default_str();
+  networks.notices = terminal_notices();
+}
+
 // anyrig run
 void add_run(CLI::App& app) {
   auto [command, arguments] =
@@ -98,14 +108,7 @@ void add_run(CLI::App& app) {
       .add_option("--place-model", arguments.networks.place_model,
                   "Recognise places with DINOv2, SALAD or MegaLoc, given likewise")
       ->type_name("MODEL");
-  command.add_option("--device", arguments.networks.device, "Where networks run: auto, cpu, cuda or cuda:N")
-      ->capture_default_str();
-  command
-      .add_option("--precision", arguments.networks.precision,
-                  "Of networks; auto is bf16 where the hardware has it")
-      ->check(CLI::IsMember({"auto", "fp32", "bf16"}))
-      ->capture_default_str();
-  arguments.networks.notices = terminal_notices();
+  add_device_options(command, arguments.networks);
   command.add_flag("--dense", arguments.dense, "Find depth for each keyframe, and fuse it into one surface");
   command.add_flag("--odometry-only", arguments.odometry_only,
                    "No place recognition and no final refinement");
@@ -138,6 +141,10 @@ void add_merge(CLI::App& app) {
   command.add_option("runs", arguments.runs, "The runs' folders, which name the robots")
       ->type_name("RUN")
       ->required();
+  command
+      .add_option("--model", arguments.networks.model, "A network for the places that matching cannot relate")
+      ->type_name("MODEL");
+  add_device_options(command, arguments.networks);
   add_output_options(command, arguments.output, arguments.overwrite);
   add_threads_option(command, arguments.threads);
 }

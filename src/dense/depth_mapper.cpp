@@ -25,7 +25,15 @@ bool is_covered(const Shot& shot, Shots nearby) {
 }  // namespace
 
 DepthMap measured_or_matched_depth(const Shot& shot, Shots nearby) {
-  return shot.measured.inverse_range.empty() ? match_depth(shot, nearby) : shot.measured;
+  DepthMap found = shot.measured.inverse_range.empty() ? match_depth(shot, nearby) : shot.measured;
+  if (shot.predicted.confidences.empty()) return found;
+  DepthMap filled = shot.predicted;
+  if (found.confidences.empty()) return filled;
+  filled.inverse_range = filled.inverse_range.clone();
+  filled.confidences = filled.confidences.clone();
+  found.inverse_range.copyTo(filled.inverse_range, found.confidences);
+  found.confidences.copyTo(filled.confidences, found.confidences);
+  return filled;
 }
 
 void DepthMapper::add(std::vector<Shot> shots) {

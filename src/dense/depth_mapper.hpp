@@ -12,7 +12,7 @@ namespace anyrig {
 // itself.
 using DepthSource = std::function<DepthMap(const Shot& shot, Shots nearby)>;
 
-// The depth camera's where there is one, else stereo.
+// The depth camera's where there is one, else stereo. A network's fills the gaps.
 DepthMap measured_or_matched_depth(const Shot& shot, Shots nearby);
 
 // Turns the shots of one submap after another into checked depth. It holds four submaps at most.

@@ -23,9 +23,10 @@ struct Shot {
   Similarity keyframe_from_world;
   std::vector<Guide> guides;
   Picture fine;
-  Picture coarse;     // its grid is that of the depth
-  cv::Mat3b bgr;      // on the coarse grid
-  DepthMap measured;  // by a depth camera; without cells if there is none
+  Picture coarse;      // its grid is that of the depth
+  cv::Mat3b bgr;       // on the coarse grid
+  DepthMap measured;   // by a depth camera; without cells if there is none
+  DepthMap predicted;  // by a network; likewise
 
   SE3 from(const Shot& other) const { return world_from_cam.inverse() * other.world_from_cam; }
 

@@ -27,7 +27,7 @@ SlamOptions slam_options(const RunArguments& arguments) {
       .odometry_only = arguments.odometry_only,
       .trust = arguments.fixed_calibration ? CalibrationTrust::kFixed : CalibrationTrust::kGiven,
       .source = source_of(arguments.recording),
-      .pace = is_live ? Pace::kLive : Pace::kRecording};
+      .live = is_live};
   use_networks(arguments.networks, options);
   if (!arguments.map) return options;
   if (arguments.odometry_only)
@@ -91,7 +91,7 @@ Results track(Recording& recording, const RunArguments& arguments, SlamOptions o
     }
   }
   Results results = arguments.dense ? finish_densely(slam, facts, watcher) : slam.finish();
-  std::ranges::move(slam.odometry().warnings(), std::back_inserter(facts.warnings));
+  std::ranges::move(slam.warnings(), std::back_inserter(facts.warnings));
   if (facts.found) results.cameras.inherit_sigmas(facts.found->cameras);
   if (viewer) viewer->finish(results);
   return results;
@@ -117,7 +117,9 @@ std::optional<FinishedRun> run(const RunArguments& arguments, Watcher& watcher) 
     prepare_output_folder(arguments.output, arguments.overwrite);
     if (!recording.rig()) {
       const StageTimer calibration_timer(facts.calibration_s);
-      facts.found = find_calibration(arguments.recording, {arguments.baseline_m}, watcher);
+      facts.found = arguments.networks.odometry == "window"
+                        ? placeholder_calibration(recording, arguments.baseline_m)
+                        : find_calibration(arguments.recording, {arguments.baseline_m}, watcher);
       if (!facts.found) return std::nullopt;
     }
     results = track(recording, arguments, options, facts, sink.get(), fleet, watcher);

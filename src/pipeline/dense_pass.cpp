@@ -8,6 +8,7 @@
 #include "dense/depth_mapper.hpp"
 #include "dense/surface.hpp"
 #include "geometry/error.hpp"
+#include "learned/network_depth.hpp"
 #include "map/store.hpp"
 #include "odometry/depth.hpp"
 
@@ -18,6 +19,7 @@ struct Exposure {
   const Keyframe* keyframe;
   std::size_t view;
   Image image;
+  cv::Mat pixels;  // once they are decoded
 };
 
 // The images of a submap's keyframes, not yet decoded.
@@ -73,9 +75,9 @@ DepthMap measured_depth(const DepthLookup& lookup, const Lens& lens, const Grid&
 }
 
 // Without a picture if the image cannot be read.
-Shot develop(const Exposure& exposure, const Atlas& atlas, const Resampler& resampler) {
-  const auto& [keyframe, index, image] = exposure;
-  const cv::Mat pixels = image.pixels();
+Shot develop(Exposure& exposure, const Atlas& atlas, const Resampler& resampler) {
+  auto& [keyframe, index, image, pixels] = exposure;
+  pixels = image.pixels();
   if (pixels.empty()) return {};
   const Map& map = atlas.map();
   const Seat& seat = map.seats.at(keyframe->id);
@@ -98,9 +100,25 @@ Shot develop(const Exposure& exposure, const Atlas& atlas, const Resampler& resa
   return shot;
 }
 
+// One pass for each camera that has a view of its own.
+void consult(SideWindows& network, std::span<const Exposure> exposures, std::span<Shot> shots,
+             const Rig& rig) {
+  for (int camera = 0; camera < std::ssize(rig); ++camera) {
+    std::vector<Shot*> own;
+    std::vector<SideWindows::Photo> photos;
+    for (std::size_t i = 0; i < shots.size(); ++i) {
+      const auto& [keyframe, view, image, pixels] = exposures[i];
+      if (image.camera != camera || pixels.empty() || (camera > 0 && !keyframe->views[view].place)) continue;
+      own.push_back(&shots[i]);
+      photos.push_back({camera, image.time_ns, &rig[camera].lens, pixels});
+    }
+    predict_depth(network, own, photos);
+  }
+}
+
 }  // namespace
 
-void map_depth(const Atlas& atlas, const Store& store, const DenseOptions& options,
+void map_depth(const Atlas& atlas, const Store& store, const DenseOptions& options, SideWindows* network,
                const std::function<void(SubmapDepth)>& keep) {
   std::vector<Resampler> resamplers;
   for (const Camera& camera : atlas.solution().rig) resamplers.emplace_back(camera.lens);
@@ -111,11 +129,12 @@ void map_depth(const Atlas& atlas, const Store& store, const DenseOptions& optio
         if (submap == nullptr || submap->keyframes.empty()) return;
         const double share = submap->keyframes.front().id / static_cast<double>(atlas.map().seats.size());
         if (options.proceed && !options.proceed("finding depth", share)) return;
-        const std::vector<Exposure> exposures = fetch_images(*submap, options);
+        std::vector<Exposure> exposures = fetch_images(*submap, options);
         std::vector<Shot> shots(exposures.size());
         tbb::parallel_for(std::size_t{0}, shots.size(), [&](std::size_t i) {
           shots[i] = develop(exposures[i], atlas, resamplers[exposures[i].image.camera]);
         });
+        if (network != nullptr) consult(*network, exposures, shots, atlas.solution().rig);
         std::erase_if(shots, [](const Shot& shot) { return shot.bgr.empty(); });
         mapper.add(std::move(shots));
       },

@@ -12,6 +12,7 @@
 namespace anyrig {
 
 class Atlas;
+class SideWindows;
 class Store;
 struct Map;
 
@@ -24,8 +25,8 @@ struct DenseOptions {
 };
 
 // Finds the depth of the newest run's keyframes, with its final poses and calibration, and gives it to
-// `keep`.
-void map_depth(const Atlas& atlas, const Store& store, const DenseOptions& options,
+// `keep`. The network may be null.
+void map_depth(const Atlas& atlas, const Store& store, const DenseOptions& options, SideWindows* network,
                const std::function<void(SubmapDepth)>& keep);
 
 // The depth of one group's keyframes, fused where they now are.

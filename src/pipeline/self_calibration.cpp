@@ -100,13 +100,8 @@ class Calibrator {
 
   // With depth, camera 0's map is in metres already.
   void apply_baseline() {
-    found_.unit_is_spacing = !options_.baseline_m && !has_depth_;
     if (!options_.baseline_m && has_depth_) return;
-    if (found_.unit_is_spacing) {
-      found_.warnings.emplace_back(
-          "lengths are in units of the distance between cameras 0 and 1, not metres: give it with "
-          "--baseline");
-    }
+    if (!options_.baseline_m) found_.take_spacing_as_unit();
     Rig& rig = found_.cameras.rig;
     const double scale = options_.baseline_m.value_or(1) / rig[1].rig_from_cam.translation().norm();
     for (Camera& camera : rig) camera.rig_from_cam.translation() *= scale;
@@ -142,6 +137,12 @@ class Calibrator {
 };
 
 }  // namespace
+
+void SelfCalibration::take_spacing_as_unit() {
+  unit_is_spacing = true;
+  warnings.emplace_back(
+      "lengths are in units of the distance between cameras 0 and 1, not metres: give it with --baseline");
+}
 
 std::optional<SelfCalibration> self_calibrate(const RecordingOptions& recording,
                                               const SelfCalibrationOptions& options) {

@@ -24,6 +24,8 @@ struct SelfCalibration {
   CameraReport cameras;
   bool unit_is_spacing = false;  // nothing gave metres, so cameras 0 and 1 were put 1 apart
   std::vector<std::string> warnings;
+
+  void take_spacing_as_unit();
 };
 
 // Finds lenses, mounts and clock offsets from the images alone, in a few passes over the start of the

@@ -1,5 +1,7 @@
 #include "pipeline/slam.hpp"
 
+#include "learned/side_windows.hpp"
+
 namespace anyrig {
 namespace {
 
@@ -20,7 +22,7 @@ Slam::Slam(const Rig& rig, const std::filesystem::path& map_path, const SlamOpti
             store_.append(record);
             if (options_.on_record) options_.on_record(record);
           },
-          options.atlas, options.pace) {
+          options.atlas, options.pace()) {
   if (options.earlier_map) {
     Store::open(*options.earlier_map).read([&](const Record& record) {
       store_.append(record);
@@ -29,6 +31,7 @@ Slam::Slam(const Rig& rig, const std::filesystem::path& map_path, const SlamOpti
   }
   loop_.start(run_,
               {.mounts = mount_tracking(options),
+               .rig_is_guessed = options.trust == CalibrationTrust::kGuessed,
                .describe_keyframes = !options.odometry_only,
                .annotators = options.annotators},
               options.odometry);
@@ -41,12 +44,20 @@ Results Slam::finish(const std::optional<DenseOptions>& dense) {
   {
     const StageTimer timer(dense ? times.dense_s : times.refinement_s);
     if (dense)
-      map_depth(loop_.atlas(), store_, *dense, [&](SubmapDepth depth) { loop_.keep(std::move(depth)); });
+      map_depth(loop_.atlas(), store_, *dense, options_.side_windows.get(),
+                [&](SubmapDepth depth) { loop_.keep(std::move(depth)); });
     store_.seal();
     results = results_of(loop_.atlas(), store_, dense ? dense->proceed : DenseProgress());
   }
   results.times = times;
   return results;
+}
+
+std::vector<std::string> Slam::warnings() const {
+  std::vector<std::string> warnings = odometry().warnings();
+  if (options_.side_windows)
+    std::ranges::move(options_.side_windows->warnings(), std::back_inserter(warnings));
+  return warnings;
 }
 
 }  // namespace anyrig

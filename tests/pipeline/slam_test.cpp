@@ -222,7 +222,7 @@ TEST_F(SlamTest, DistortionThatTheCalibrationMissedIsFoundUnlessItIsFixed) {
 }
 
 TEST_F(SlamTest, LiveModeTracksWithoutWaiting) {
-  const Outcome outcome = run(room(1.2), {.pace = Pace::kLive});
+  const Outcome outcome = run(room(1.2), {.live = true});
   EXPECT_EQ(outcome.results.pieces.at(0).size(), outcome.truth.size());
   EXPECT_LT(outcome.error().ate_m, 0.03);
 }
