@@ -88,6 +88,16 @@ void add_device_options(CLI::App& command, NetworkOptions& networks) {
   networks.notices = terminal_notices();
 }
 
+void add_streamrig_options(CLI::App& command, StreamRigSettings& settings) {
+  command
+      .add_option("--front-end", settings.front_end, "StreamRig's, for a published model [map-anything-v1]")
+      ->type_name("MODEL");
+  command.add_option("--block", settings.block, "StreamRig's rigs from anchor to anchor [the model's]")
+      ->check(CLI::Range(2, 4096));
+  command.add_flag("--long-history", settings.long_history,
+                   "StreamRig keeps only a quarter of older rigs' tokens");
+}
+
 // anyrig run
 void add_run(CLI::App& app) {
   auto [command, arguments] =
@@ -109,6 +119,7 @@ void add_run(CLI::App& app) {
                   "Recognise places with DINOv2, SALAD or MegaLoc, given likewise")
       ->type_name("MODEL");
   add_device_options(command, arguments.networks);
+  add_streamrig_options(command, arguments.networks.streamrig);
   command.add_flag("--dense", arguments.dense, "Find depth for each keyframe, and fuse it into one surface");
   command.add_flag("--odometry-only", arguments.odometry_only,
                    "No place recognition and no final refinement");
@@ -292,7 +303,7 @@ void add_train_streamrig(CLI::App& train) {
   add("--start", options.start, "FILE", "An earlier model, in place of Stage I")
       ->excludes(first->check(CLI::Range(0, 100'000'000)));
   add("--window", options.longest_window, "N", "The most rigs in a sample")->check(CLI::Range(2, 512));
-  add("--gap", options.max_gap, "N", "The most frames between them [0.3 s]")->check(CLI::Range(1, 100));
+  add("--gap", options.max_gap, "N", "The most frames between them")->check(CLI::Range(1, 100));
   command.add_flag("--long-history", options.long_history, "Keep only a quarter of the tokens of older rigs");
 }
 

@@ -5,6 +5,7 @@
 
 #include "learned/model_store.hpp"
 #include "learned/networks.hpp"
+#include "learned/streamrig/settings.hpp"
 
 namespace anyrig {
 
@@ -15,6 +16,7 @@ struct NetworkOptions {
   std::optional<std::string> place_model;
   std::string device = "auto", precision = "auto";  // as in NetworkChoice
   ModelNotices notices;
+  StreamRigSettings streamrig;
 
   // Finds or downloads a model's weights. Throws Error.
   NetworkChoice choose(const std::string& name) const {

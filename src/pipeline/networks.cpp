@@ -3,6 +3,7 @@
 #include "geometry/error.hpp"
 #include "io/recording.hpp"
 #include "learned/bridged_odometry.hpp"
+#include "learned/streamrig/odometry.hpp"
 #include "learned/window_registration.hpp"
 #include "odometry/guided_odometry.hpp"
 #include "pipeline/place_model.hpp"
@@ -24,6 +25,9 @@ void use_networks(const NetworkOptions& networks, SlamOptions& options) {
   use_place_model(networks, options);
   if (networks.odometry != "sparse" && !networks.model)
     throw Error("--odometry " + networks.odometry + " runs on a network; give its checkpoint with --model");
+  if (networks.odometry != "streamrig" && networks.streamrig != StreamRigSettings())
+    throw Error(
+        "--front-end, --block and --long-history are for --odometry streamrig; add that, or drop them");
   if (!networks.model) return;
   const NetworkChoice choice = networks.choose(*networks.model);
   if (networks.odometry == "window") {
@@ -31,7 +35,7 @@ void use_networks(const NetworkOptions& networks, SlamOptions& options) {
   } else if (networks.odometry == "sparse") {
     assist_sparse_odometry(load_geometry_network(choice), options);
   } else {
-    throw Error(*networks.model + ": this build can load no such model; drop --model");
+    options.odometry = streamrig_odometry(choice, networks.streamrig, networks.notices);
   }
 }
 

@@ -15,7 +15,7 @@ namespace anyrig {
 struct Course {
   std::string name;
   std::string fingerprint;
-  bool is_relocalisation = false;  // Stage I
+  bool has_plain_loss = false;  // the paper's for Stage I
   bool long_history = false;
   int latents = 16;
   int bridge_layers = 8;

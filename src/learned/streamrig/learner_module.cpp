@@ -139,7 +139,7 @@ class Learner : public StreamRigLearner {
         front_end_->varied(features_of(samples), sim::Random(course.seed).fork(step).fork(batch).bits());
     return nn::rig_loss(back_end_->window(back_end_->resample(features), history_),
                         at::stack(labels).to(device()), back_end_->shape().cameras,
-                        course.is_relocalisation ? nn::RigStage::kRelocalisation : nn::RigStage::kStreaming);
+                        course.has_plain_loss ? nn::RigLoss::kPlain : nn::RigLoss::kNormalised);
   }
 
   nn::Weights given_, frozen_;

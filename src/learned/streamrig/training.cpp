@@ -116,7 +116,6 @@ class Training {
       std::ranges::generate(drawn, [&] { return draw_pair(material.tracks, reach, least, random); });
       return drawn;
     };
-    course.is_relocalisation = true;
     course.draw = [&](int step, int batch) {
       return pairs(seen_, recipe_.pairs_per_batch, 1.0 * step / course.schedule.steps,
                    random(1, step).fork(batch));

@@ -22,12 +22,11 @@ Spread first_spread(const std::string& name, at::IntArrayRef shape) {
 }
 
 // Of poses [windows, steps, cameras, 3, 4]. Each step counts alike, however far it leads.
-Tensor pose_loss(const Tensor& predicted, const Tensor& labels, RigStage stage, bool is_relative) {
+Tensor pose_loss(const Tensor& predicted, const Tensor& labels, RigLoss kind, bool is_relative) {
   const Tensor turn =
       predicted.slice(4, 0, 3).mT().matmul(labels.slice(4, 0, 3)) - at::eye(3, labels.options());
-  const Tensor rotation = stage == RigStage::kRelocalisation
-                              ? turn.abs().mean()
-                              : (turn.square().mean({0, 2, 3, 4}) + 1e-8).sqrt().mean();
+  const Tensor rotation =
+      kind == RigLoss::kPlain ? turn.abs().mean() : (turn.square().mean({0, 2, 3, 4}) + 1e-8).sqrt().mean();
   const Tensor travel = labels.select(4, 3);
   Tensor miss = (predicted.select(4, 3) - travel).abs();
   if (is_relative) miss = miss / travel.norm(2, 3, true).clamp_min(kShortestStepM);
@@ -35,6 +34,10 @@ Tensor pose_loss(const Tensor& predicted, const Tensor& labels, RigStage stage, 
 }
 
 }  // namespace
+
+bool ends_branch(const std::string& name) {
+  return name.ends_with("out_proj.weight") || name.ends_with("ffn.3.weight");
+}
 
 Checkpoint new_back_end(const BackEndShape& shape, const RigFrontEnd& front_end) {
   const Weights seeded = Weights::seeded(0);
@@ -60,21 +63,20 @@ void warm_start(Checkpoint& back_end, const Checkpoint& earlier, const std::stri
     const auto found = known.find(name);
     if (found != known.end() && found->second.sizes() == tensor.sizes()) {
       tensor = found->second;
-    } else if (name.starts_with("bridge.") &&
-               (name.ends_with("out_proj.weight") || name.ends_with("ffn.3.weight"))) {
+    } else if (name.starts_with("bridge.") && ends_branch(name)) {
       tensor.zero_();
     }
   }
 }
 
-Tensor rig_loss(const Tensor& predicted, const Tensor& labels, Index cameras, RigStage stage) {
+Tensor rig_loss(const Tensor& predicted, const Tensor& labels, Index cameras, RigLoss kind) {
   const auto of_queries = [&](const Tensor& poses) {
     return poses.slice(1, cameras - 1).unflatten(1, {-1, cameras});
   };
   const auto of_anchor = [&](const Tensor& poses) { return poses.slice(1, 0, cameras - 1).unsqueeze(1); };
-  Tensor loss = pose_loss(of_queries(predicted), of_queries(labels), stage, stage == RigStage::kStreaming);
+  Tensor loss = pose_loss(of_queries(predicted), of_queries(labels), kind, kind == RigLoss::kNormalised);
   if (cameras > 1)
-    loss = loss + kCalibrationWeight * pose_loss(of_anchor(predicted), of_anchor(labels), stage, false);
+    loss = loss + kCalibrationWeight * pose_loss(of_anchor(predicted), of_anchor(labels), kind, false);
   return loss.clamp_max(kMaxLoss);
 }
 

@@ -38,8 +38,13 @@ Tensor RigStream::add(const Tensor& latents) {
     return pose;
   }
   const Tensor slots = slots_of(queries_++).to(anchor_.device());
-  const Index used = lasting_start_ + queries_ * back_end_.shape().cameras * lasting_;
-  pose.slice(0, 0, 3).copy_(step(latents, slots, used));
+  // One CUDA graph serves every step if each reads the whole cache, through the mask.
+  const Index used =
+      anchor_.is_cuda() ? capacity_ : lasting_start_ + queries_ * back_end_.shape().cameras * lasting_;
+  const auto query = [&](const Replay::Tensors& inputs) {
+    return std::vector{step(inputs[0], inputs[1], used)};
+  };
+  pose.slice(0, 0, 3).copy_(replay_({latents, slots}, {}, query)[0]);
   Tensor first_from_rig = first_from_anchor_.matmul(pose);
   if (queries_ == block_ - 1) {
     anchor_at(latents);
@@ -67,7 +72,7 @@ Tensor RigStream::slots_of(Index query) const {
   return slots;
 }
 
-// Doing it twice changes nothing more.
+// It writes the cache in place. Doing so twice changes nothing more, which lets a Replay rehearse it.
 Tensor RigStream::step(const Tensor& latents, const Tensor& slots, Index used) const {
   visible_.slice(0, 0, anchor_.size(0)).zero_();  // the snapshot remembers nothing
   visible_.index_fill_(1, slots, true);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "nn/replay.hpp"
 #include "nn/rig/back_end.hpp"
 
 namespace anyrig::nn {
@@ -32,6 +33,7 @@ class RigStream {
   Tensor anchor_;
   Tensor first_from_anchor_;
   Index queries_ = 0;
+  Replay replay_;
 };
 
 }  // namespace anyrig::nn

@@ -37,8 +37,10 @@ StreamRig::Run::Run(const StreamRig& network, const RigCalibration& calibration,
 
 Tensor StreamRig::Run::add(const Tensor& images) {
   const RigFrontEnd& front_end = network_.front_end();
-  return stream_.add(
-      network_.back_end().resample(front_end.features(front_end.encode(images.to(codes_.device())), codes_)));
+  const auto perceive = [&](const Replay::Tensors& inputs) {
+    return std::vector{network_.back_end().resample(front_end.features(front_end.encode(inputs[0]), codes_))};
+  };
+  return stream_.add(replay_({images.to(codes_.device())}, size_of(images), perceive)[0]);
 }
 
 StreamRig::StreamRig(const Weights& weights, std::string_view size)

@@ -22,6 +22,7 @@ class StreamRig : public Network {
    private:
     const StreamRig& network_;
     Tensor codes_;
+    Replay replay_;
     RigStream stream_;
   };
 

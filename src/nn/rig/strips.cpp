@@ -9,7 +9,7 @@
 #include <ATen/ops/stack.h>
 
 #include "nn/blocks/dinov2.hpp"
-#include "nn/rig/front_end.hpp"
+#include "nn/rig/learning.hpp"
 
 namespace anyrig::nn {
 namespace {
@@ -64,11 +64,26 @@ Tensor peculiar(const Tensor& strips, const Tensor& usual) {
   return unusual - unusual.mean(1, true);
 }
 
+// Each projection only weighs the channels.
 void set_attention(NamedTensors& tensors, const std::string& name, const Tensor& query_gains,
-                   const Tensor& key_gains, const Tensor& output_gains) {
-  const Tensor value_gains = at::ones(query_gains.sizes());
+                   const Tensor& key_gains, const Tensor& value_gains) {
   tensors.at(name + ".in_proj_weight") = at::cat({query_gains.diag(), key_gains.diag(), value_gains.diag()});
-  tensors.at(name + ".out_proj.weight") = output_gains.diag();
+}
+
+// Every head reads the shifts of all bands: half of them the query's, and half, negated, the snapshot's. What
+// motion did adds up, and what poor matches did cancels.
+void prime_pose_head(NamedTensors& back_end) {
+  const Tensor role = ones_at(kRole), column = ones_at(kColumn);
+  const Tensor signs = (1 - 2 * (at::arange(kBands) % 2)).repeat_interleave(kPartWidth);
+  const Tensor shifts = column.diag().index_select(0, column.nonzero().flatten());
+  const Tensor values = 3 * signs.unsqueeze(1) * shifts.repeat({kPartWidth / kColumn.count, 1});
+  back_end.at("pose_head.pose_queries").sub_(2 * role);
+  back_end.at("pose_head.cross_attn.in_proj_weight") = at::cat({role.diag(), (signs * role).diag(), values});
+  Tensor& output = back_end.at("pose_head.cross_attn.out_proj.weight");
+  output = output.slice(1, 0, kPartWidth).repeat({1, kBands});
+  // Steps of a degree would drown in the noise of larger ones.
+  for (const char* last : {"pose_head.rotation_head.weight", "pose_head.translation_head.weight"})
+    back_end.at(last).mul_(0.01);
 }
 
 class Strips : public RigFrontEnd {
@@ -100,26 +115,28 @@ class Strips : public RigFrontEnd {
     return features * signs.to(features.options());
   }
 
-  // From random weights, finding out that strips should be matched takes far more data than a CPU can
-  // see. So each latent starts by copying its strip, and the bridge's first layer by looking for it in the
-  // same camera of the other rig, and subtracting the column where it is found.
+  // From random weights, finding out that strips should be matched takes more steps than a CPU has time for.
+  // So each latent starts by copying its strip. The bridge's first layer looks for it in the same camera of
+  // the other rig, and subtracts the column where it is found.
   void prime(NamedTensors& back_end) const override {
-    const Tensor column = ones_at(kColumn);
+    for (auto& [name, tensor] : back_end) {
+      if (!name.starts_with("pose_head.") && ends_branch(name)) tensor.zero_();
+    }
+    const Tensor all = at::ones({width()}), column = ones_at(kColumn), role = ones_at(kRole);
     back_end.at("resampler.latents") = 0.3 * column_codes();
-    set_attention(back_end, "resampler.layers.0.cross_attn", 5 * column, 5 * column, at::ones({width()}));
-    back_end.at("resampler.layers.0.ffn.3.weight").zero_();
+    set_attention(back_end, "resampler.layers.0.cross_attn", 5 * column, 5 * column, all);
+    back_end.at("resampler.layers.0.cross_attn.out_proj.weight") = all.diag();
 
     const Index cameras = back_end.at("bridge.frame_embed").size(0);
     const Tensor around =
         at::arange(cameras, at::kFloat) * (2 * std::numbers::pi / static_cast<double>(cameras));
-    const Tensor role = ones_at(kRole), alike = ones_at(kLook) + 0.7 * column + 2.5 * ones_at(kCamera);
+    const Tensor alike = ones_at(kLook) + 0.7 * column + 2.5 * ones_at(kCamera);
     back_end.at("bridge.frame_embed") = placed(circle(around), kCamera).unsqueeze(1);
     back_end.at("bridge.group_embed") = at::stack({2 * role, -2 * role}).unsqueeze(1);
-    set_attention(back_end, "bridge.merged_layers.0.self_attn", alike + 3 * role, alike - 3 * role,
-                  -1.3 * column);
-    // Steps of a degree would drown in the noise of larger ones.
-    for (const char* last : {"pose_head.rotation_head.weight", "pose_head.translation_head.weight"})
-      back_end.at(last).mul_(0.01);
+    set_attention(back_end, "bridge.merged_layers.0.self_attn", alike + 3 * role, alike - 3 * role, all);
+    back_end.at("bridge.merged_layers.0.self_attn.out_proj.weight") = (-1.3 * column).diag();
+
+    prime_pose_head(back_end);
   }
 
  private:
