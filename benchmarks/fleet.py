@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Sixteen simulated robots, each a process, share one loop of streets and one server on loopback.
 
-Each drives its own part in a lane and on a clock of its own, and goes on over the next robot's part. Their joint
-ATE is compared with that of one robot which drives the whole loop.
+Each drives its own part in a lane and on a clock of its own, and goes on over the next robot's part.
+Their joint ATE is compared with that of one robot which drives the whole loop.
 """
 
 import argparse
@@ -99,9 +99,7 @@ def main() -> None:
     summaries = [json.loads((folder / f"runs/{name}/summary.json").read_text()) for name in names]
     sent_mb = sum(summary["fleet"]["bytes_sent"] for summary in summaries) / 1e6
     print("groups:", json.loads((folder / "fleet/summary.json").read_text())["groups"])
-    print(
-        f"ATE: {joint:.3f} m jointly, {alone:.3f} m for one robot on the whole loop, ratio {joint / alone:.2f}"
-    )
+    print(f"ATE: {joint:.3f} m jointly, {alone:.3f} m for one robot on the whole loop")
     print(f"ATE of each robot on its own part: {np.mean(own):.3f} m on average")
     print(f"sent: {sent_mb / sum(map(length_km, truths)):.1f} MB per km")
 

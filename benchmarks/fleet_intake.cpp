@@ -5,6 +5,7 @@
 #include <numeric>
 #include <thread>
 
+#include "fleet/outbox.hpp"
 #include "fleet/server.hpp"
 #include "pipeline/results.hpp"
 
@@ -12,26 +13,25 @@ namespace anyrig::fleet {
 namespace {
 
 struct Robot {
-  std::vector<std::string> messages;  // one for each submap, with the records before it
+  std::vector<std::string> messages;  // a submap fills one; the last has the solution
   double duration_s = 0;
 };
 
 Robot robot_of(const std::filesystem::path& run, const std::string& name) {
+  Outbox outbox(map_path_of(run), name);
+  while (!outbox.catch_up()) continue;
   Robot robot;
-  Delivery delivery{name};
-  Digest digest = 0;
   std::optional<TimeNs> start_ns;
-  Store::open(map_path_of(run)).read([&](Record record) {
-    if (auto* const start = std::get_if<RunStart>(&record)) start->name = name;
-    delivery.records.push_back(pack(record, {}));
-    digest = extend(digest, record);
-    const auto* const submap = std::get_if<Submap>(&record);
-    if (submap == nullptr) return;
+  for (std::size_t sent = 0; sent < outbox.size();) {
+    const Delivery delivery = outbox.delivery_after(sent, Layers());
+    sent += delivery.records.size();
+    robot.messages.push_back(encode(delivery));
+    const Record last = unpack(delivery.records.back());
+    const auto* const submap = std::get_if<Submap>(&last);
+    if (submap == nullptr) continue;
     start_ns = start_ns.value_or(submap->keyframes.front().time_ns);
     robot.duration_s = to_seconds(submap->keyframes.back().time_ns - *start_ns);
-    robot.messages.push_back(encode(delivery));
-    delivery = {.name = name, .first = delivery.first + delivery.records.size(), .digest = digest};
-  });
+  }
   return robot;
 }
 
@@ -69,7 +69,7 @@ void report(const char* folder, std::span<char*> runs) {
   };
   const std::size_t count = costs_s.size();
   std::printf(
-      "%zu submaps, %.2f MB, %zu groups: %.1f s for %.1f s of driving\nms per submap, by tenth:", count,
+      "%zu messages, %.2f MB, %zu groups: %.1f s for %.1f s of driving\nms per message, by tenth:", count,
       static_cast<double>(bytes) / 1e6, server.groups().size(), total_s(0, count), longest.duration_s);
   for (std::size_t tenth = 0; tenth < 10 && count >= 10; ++tenth) {
     const std::size_t first = count * tenth / 10, last = count * (tenth + 1) / 10;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fleet/submap_columns.hpp"
 #include "map/store.hpp"
 
 namespace anyrig::fleet {
@@ -10,31 +11,46 @@ namespace anyrig::fleet {
 bool Outbox::catch_up() {
   constexpr std::size_t kMaxCount = 256;
   const std::size_t before = size();
-  Store::open(map_path_).read_from(before, kMaxCount, [this](const Record& record) {
-    if (std::holds_alternative<RunStart>(record)) newest_start_ = size();
-    digests_.push_back(extend(digests_.back(), record));
-    const auto* const submap = std::get_if<Submap>(&record);
-    if (submap == nullptr || submap->keyframes.empty()) return;
-    newest_poses_[submap->piece] = {submap->keyframes.back().time_ns, submap->keyframes.back().odom_from_rig};
-  });
+  Store::open(map_path_).read_from(before, kMaxCount, [this](const Record& record) { note(record); });
   return size() < before + kMaxCount;
 }
 
+void Outbox::note(const Record& record) {
+  Prefix prefix{extend(prefixes_.back().digest, record), prefixes_.back().next_landmark};
+  if (std::holds_alternative<RunStart>(record)) newest_start_ = size();
+  if (const auto* const submap = std::get_if<Submap>(&record)) {
+    for (const Keyframe& keyframe : submap->keyframes)
+      newest_poses_[submap->piece] = {keyframe.time_ns, keyframe.odom_from_rig};
+    if (!submap->landmarks.empty())
+      prefix.next_landmark = std::max(prefix.next_landmark, submap->landmarks.back().id + 1);
+  }
+  prefixes_.push_back(prefix);
+}
+
+Record Outbox::as_sent(Record record, std::size_t index) const {
+  // Earlier runs may be anyone's, and then only belong to the map.
+  if (auto* const start = std::get_if<RunStart>(&record)) start->name = index == newest_start_ ? name_ : "";
+  if (auto* const submap = std::get_if<Submap>(&record)) {
+    // An atlas keeps the look that a landmark first came with.
+    for (Landmark& landmark : submap->landmarks) {
+      if (landmark.id < prefixes_[index].next_landmark) landmark.appearance = blank_appearance();
+    }
+  }
+  return record;
+}
+
 Delivery Outbox::delivery_after(std::size_t stored, const std::optional<Layers>& layers) const {
-  constexpr std::size_t kEnoughBytes = 256 << 10;  // little is sent twice if the link breaks
+  constexpr std::size_t kEnoughBytes = 64 << 10;  // little is sent twice if the link breaks
   Delivery delivery{.name = name_, .total = size()};
   delivery.first = std::min(stored, delivery.total);
-  delivery.digest = digests_[delivery.first];
+  delivery.digest = prefixes_[delivery.first].digest;
   if (!layers) return delivery;
   delivery.layers = *layers;
   const std::size_t last = std::min(delivery.total, delivery.first + kMaxRecordsPerDelivery);
   const Store store = Store::open(map_path_);
   for (std::size_t next = delivery.first, bytes = 0; next < last && bytes < kEnoughBytes; ++next) {
-    store.read_from(next, 1, [&](Record record) {
-      // Earlier runs may be anyone's, and then only belong to the map.
-      if (auto* const start = std::get_if<RunStart>(&record))
-        start->name = next == newest_start_ ? name_ : "";
-      bytes += delivery.records.emplace_back(pack(std::move(record), *layers)).size();
+    store.read_from(next, 1, [&](const Record& record) {
+      bytes += delivery.records.emplace_back(pack(as_sent(record, next), *layers)).size();
     });
   }
   return delivery;

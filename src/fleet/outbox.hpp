@@ -18,7 +18,7 @@ class Outbox {
   // Takes note of some of the records that have been added. Returns whether that was all of them.
   bool catch_up();
 
-  std::size_t size() const { return digests_.size() - 1; }
+  std::size_t size() const { return prefixes_.size() - 1; }
 
   // A delivery that follows the first `stored` records, or all that there are. It has no records
   // without `layers`.
@@ -28,11 +28,20 @@ class Outbox {
   std::optional<TimedPose> newest_pose_in(const CommonFrame& frame) const;
 
  private:
+  // What the first so many records come to.
+  struct Prefix {
+    Digest digest = 0;
+    LandmarkId next_landmark = 0;
+  };
+
+  void note(const Record& record);
+  Record as_sent(Record record, std::size_t index) const;
+
   std::filesystem::path map_path_;
   std::string name_;
-  std::size_t newest_start_ = 0;           // the index of that record
-  std::vector<Digest> digests_{0};         // of the first 0, 1, ... records
-  std::map<int, TimedPose> newest_poses_;  // in each piece's odometry
+  std::size_t newest_start_ = 0;                           // the index of that record
+  std::vector<Prefix> prefixes_ = std::vector<Prefix>(1);  // of 0, 1, ... records
+  std::map<int, TimedPose> newest_poses_;                  // in each piece's odometry
 };
 
 }  // namespace anyrig::fleet

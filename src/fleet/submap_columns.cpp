@@ -137,6 +137,12 @@ class Columns {
   }
 
   void pass(Appearance& appearance) {
+    bool is_blank = appearance.direction_from_patch.isZero(0);
+    tapes_[kFlags].pass(is_blank);
+    if (is_blank) {
+      appearance = blank_appearance();
+      return;
+    }
     for (float& shift : appearance.patch.offset) Series().pass(tapes_[kOffsets], shift, 1.0 / 32);
     auto warp = appearance.direction_from_patch.reshaped();
     float largest = warp.cwiseAbs().maxCoeff();
@@ -152,7 +158,7 @@ class Columns {
     Square waves = Square::Zero();
     if (!is_reading()) waves = basis_ * greys.cast<float>() * basis_.transpose();
     const float contrast = waves.reshaped().tail(waves.size() - 1).norm() / Patch::kSide;
-    float step = std::max(2.0F, 0.4F * contrast);
+    float step = std::max(2.0F, 0.45F * contrast);
     patch_step_.pass_leading(tapes_[kMagnitudes], step, 1);
     for (int row = 0; row < Patch::kSide; ++row) {
       for (int column = 0; column < Patch::kSide; ++column) {

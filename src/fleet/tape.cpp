@@ -70,7 +70,7 @@ void Tape::expect_end() const {
 
 std::string compress(std::span<const Tape> tapes) {
   const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
-      libdeflate_alloc_compressor(6), libdeflate_free_compressor);
+      libdeflate_alloc_compressor(10), libdeflate_free_compressor);
   Tape joined;
   std::size_t total = 0;
   for (const Tape& tape : tapes) {

@@ -57,12 +57,12 @@ def processes():
 
 @pytest.fixture(scope="module")
 def drive(tmp_path_factory):
-    """Robots a and b drive overlapping parts of one street, and `fleet` is what an undisturbed server made."""
+    """Robots a and b drive overlapping parts of one street; `fleet` is what an undisturbed server made."""
     drive = tmp_path_factory.mktemp("drive")
     anyrig("simulate", "-o", drive, "--rig", "stereo", "--size", "0.4", "--length", "60", "--format", "pgm")
     for camera in ("cam0", "cam1"):
         images = sorted((drive / camera).iterdir())
-        for name, part in (("a", images[:40]), ("b", images[17:])):
+        for name, part in (("a", images[:48]), ("b", images[17:])):
             (drive / name / camera).mkdir(parents=True)
             for image in part:
                 (drive / name / camera / image.name).symlink_to(image)
@@ -85,7 +85,7 @@ def test_two_robots_end_in_one_frame(drive):
     assert re.search(r"b +finished .*\ngroup 1: a b\n", (drive / "server.log").read_text())
     a, b = (np.loadtxt(drive / f"fleet/trajectories/{name}.tum") for name in "ab")
     truth = np.loadtxt(drive / "truth.tum")
-    assert (len(a), len(b)) == (40, len(truth) - 17)
+    assert (len(a), len(b)) == (48, len(truth) - 17)
 
     def from_start(rows, position):
         return Rotation.from_quat(rows[0, 4:]).inv().apply(position - rows[0, 1:4])
@@ -114,22 +114,26 @@ def test_a_robot_runs_on_without_a_server(drive, tmp_path):
 def test_two_kills_and_a_cut_change_nothing(drive, tmp_path, processes):
     endpoint = free_endpoint()
     serve = [tmp_path, "--listen", endpoint, "--robots", "2"]
-    size = summary_of(drive / "run-a")["fleet"]["bytes_sent"]
     link = processes.enter_context(contextlib.closing(Proxy(endpoint, allowance=0)))
     patience = ["--fleet-wait", "200"]
     robots = [processes.start(*send(drive, "a", link.endpoint), *patience)]
     robots.append(processes.start(*send(drive, "b", endpoint), *patience))
-    for _ in range(2):
+
+    def stored():
+        return len(records_of(tmp_path / "robots/a")) if (tmp_path / "robots/a/map.db").exists() else 0
+
+    # Each server gets a submap further, and the link falls silent in the middle of the next.
+    for is_killed in (True, True, False):
         server = processes.serve(*serve)
-        link.allowance = link.passed + 0.4 * size
-        wait_until(link.is_cut)
-        server.kill()
-        server.wait()
-    server = processes.serve(*serve)
-    link.allowance = link.passed + 0.2 * size
-    wait_until(link.is_cut)
+        before = stored()
+        while stored() == before:
+            link.allowance = link.passed + 20_000
+            wait_until(link.is_cut)
+        if is_killed:
+            server.kill()
+            server.wait()
     time.sleep(CUT_S)
-    assert robots[0].poll() is None
+    assert stored() < len(records_of(drive / "run-a"))
     link.allowance = float("inf")
     for process in (*robots, server):
         log_of(process)

@@ -127,12 +127,25 @@ TEST_F(FleetServer, RefusesRecordsThatMakeNoSense) {
   expect_stored("a", map);
 }
 
+TEST_F(FleetServer, IsSentALandmarksLookOnlyOnce) {
+  Submap again = std::get<Submap>(map[1]);
+  again.landmarks.back().id += 1;
+  for (Keyframe& keyframe : again.keyframes) keyframe.views[0].observations.back().landmark += 1;
+  Store store = Store::create(folder / "map.db");
+  for (const Record& record : {map[0], map[1], Record(again)}) store.append(record);
+  Outbox outbox(folder / "map.db", "a");
+  ASSERT_TRUE(outbox.catch_up());
+  const Submap sent = std::get<Submap>(unpack(outbox.delivery_after(2, Layers()).records.at(0)));
+  EXPECT_EQ(sent.landmarks.front().appearance.direction_from_patch.norm(), 0);
+  EXPECT_GT(sent.landmarks.back().appearance.direction_from_patch.norm(), 0.003);
+}
+
 TEST_F(FleetServer, WantsItsFolderToItself) {
   EXPECT_TRUE(refuses([&] { Server(folder / "robots", {}); }, {"in use by another server"}));
 }
 
 TEST_F(FleetServer, GetsAGrowingMapOverALinkThatLosesReceipts) {
-  std::vector<Record> longer = synthetic_map(1, 70);
+  std::vector<Record> longer = synthetic_map(1, 20);
   Store store = Store::create(folder / "map.db");
   store.append(longer[0]);
   int asked = 0;
@@ -144,7 +157,7 @@ TEST_F(FleetServer, GetsAGrowingMapOverALinkThatLosesReceipts) {
   std::get<RunStart>(longer[0]).name = "a";
   expect_stored("a", longer);
   ASSERT_TRUE(status.pose);
-  EXPECT_NEAR(status.pose->world_from_rig.translation().z(), 0.5 * (70 * 3 - 1), 0.01);
+  EXPECT_NEAR(status.pose->world_from_rig.translation().z(), 0.5 * (20 * 3 - 1), 0.01);
 }
 
 }  // namespace

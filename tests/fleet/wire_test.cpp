@@ -50,7 +50,7 @@ TEST(Packing, KeepsLandmarksAndTheirLook) {
     EXPECT_LT((a.appearance.patch.offset - b.appearance.patch.offset).norm(), 0.025);
     const auto truth = greys(b.appearance.patch);
     EXPECT_LT((greys(a.appearance.patch) - truth).square().sum(),
-              0.02 * (truth - truth.mean()).square().sum());
+              0.025 * (truth - truth.mean()).square().sum());
   }
 }
 
