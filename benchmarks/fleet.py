@@ -54,7 +54,7 @@ def render(folder: Path, names: list[str], options: argparse.Namespace) -> None:
     route = np.loadtxt(layout)
     paths = {name: part_of(route, robot, len(names)) for robot, name in enumerate(names)}
     for name, rows in {**paths, "alone": route}.items():
-        where = ["--layout", layout, "--path", save(folder / f"{name}.tum", rows)]
+        where: list[str | Path] = ["--layout", layout, "--path", save(folder / f"{name}.tum", rows)]
         anyrig("simulate", "-o", folder / name, *stereo, *where, "--size", options.size, "--noise", "2")
 
 

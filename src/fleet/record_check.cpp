@@ -34,8 +34,8 @@ void check_rig(const Rig& rig, std::size_t camera_count) {
   for (const auto& [lens, rig_from_cam] : rig) {
     check_pose(rig_from_cam);
     const Intrinsics& in = lens.intrinsics();
-    require(std::min(in.fx, in.fy) >= 1 && is_bounded(in.fx + in.fy) && is_bounded(in.cx) && is_bounded(in.cy) &&
-                std::ranges::all_of(in.coefficients, is_bounded),
+    require(std::min(in.fx, in.fy) >= 1 && is_bounded(in.fx + in.fy) && is_bounded(in.cx) &&
+                is_bounded(in.cy) && std::ranges::all_of(in.coefficients, is_bounded),
             "a lens is out of range");
   }
 }
