@@ -46,8 +46,8 @@ class HuggingFace final : public Hub {
     std::string body;
     ask({.address = access_.endpoint + "/api/models/" + repository + "/revision/main",
          .receive = [&](long /*status*/, std::string_view piece) {
-           if ((body += piece).size() > kLongestListing)
-             throw Error("its list of files is longer than 20 MB");
+           body += piece;
+           if (body.size() > kLongestListing) throw Error("its list of files is longer than 20 MB");
          }});
     HubListing listing;
     try {

@@ -47,12 +47,12 @@ const Value* tensor_arguments(const Value& value) {
 }
 
 // The part of a training checkpoint that is the network, or else all of it.
-const Value& network_in(const Value& root) {
+const Value* network_in(const Value& root) {
   for (const std::string_view name : {"model_state_dict", "state_dict", "model"}) {
     for (const auto& [key, value] : root.entries)
-      if (key->text == name && !value->entries.empty()) return *value;
+      if (key->text == name && !value->entries.empty()) return value;
   }
-  return root;
+  return &root;
 }
 
 std::string text_of(const Value& value) {
@@ -72,7 +72,7 @@ class Reader {
     if (files_.contains(folder_ + "byteorder") && contents("byteorder") != "little")
       throw Error("it is big-endian");
     const Pickle pickle(contents("data.pkl"));
-    network_ = &network_in(pickle.root());
+    network_ = network_in(pickle.root());
     visit(pickle.root(), "", false, 0);
     if (checkpoint_.tensors.empty())
       throw Error("it holds no state dictionary, as torch.save(model.state_dict()) writes");
