@@ -82,6 +82,7 @@ def test_a_length_in_no_stated_unit_is_asked_for(tmp_path, pair):
         (formats.opencv_xml, "</M1>", "</M2>", "not XML"),
         (formats.camera_info, "plumb_bob", "mystery", "`mystery` is not supported"),
         (formats.orb_slam3, "Camera1.fy: 51.0", "Camera1.fy: 51,0", "decimal points"),
+        (formats.opencv, "\n   cols", "\n\tcols", "not tabs"),
         (formats.orb_slam3, "Camera2.k2", "Camera2.k9", "Camera2.k2 is missing"),
         (formats.basalt, '"qw"', '"qw": 3, "old"', "unit quaternion"),
         (formats.basalt, '"px": 0.5,', '"px": 500,', "unlikely to be metres"),

@@ -77,7 +77,7 @@ std::vector<fs::path> files_of(const std::vector<fs::path>& inputs) {
 // rosbag2 can compress each message by itself. One that it did not starts with a zero.
 Message unpacked(Message message) {
   message.read = [read = std::move(message.read)](std::size_t wanted) {
-    const Bytes start = read(wanted);
+    Bytes start = read(wanted);
     if (!start.view.starts_with(kZstdMagic)) return start;
     return decompress(Compression::kZstd, wanted == Message::kWhole ? start : read(Message::kWhole), wanted);
   };

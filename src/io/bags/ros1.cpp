@@ -11,6 +11,7 @@ constexpr std::uint32_t kMaxHeaderBytes = 1 << 16;
 constexpr std::uint32_t kIndexEntryBytes = 12;
 
 enum class Op : std::uint8_t {
+  kNone = 0,
   kMessage = 2,
   kBagHeader = 3,
   kIndex = 4,

@@ -28,7 +28,7 @@ fs::path images_of(const fs::path& drive, int camera) {
 // Frames of one number share a pose, so one camera's times serve for all.
 std::optional<fs::path> find_times(const fs::path& drive) {
   for (int camera = 0; camera < kCameras; ++camera) {
-    const fs::path times = sensor_of(drive, camera) / "timestamps.txt";
+    fs::path times = sensor_of(drive, camera) / "timestamps.txt";
     if (fs::exists(times)) return times;
   }
   return std::nullopt;

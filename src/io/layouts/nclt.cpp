@@ -116,6 +116,7 @@ std::optional<Layout> nclt_layout(const fs::path& folder, Warnings& warnings) {
   layout.calibration = {parameters};
 
   std::vector<fs::path> tables;
+  tables.reserve(layout.cameras.size());
   for (const Footage& footage : layout.cameras) {
     tables.push_back(find_download(folder, {"U2D", "U2D_ALL_1616X1232", "cam_params", ""},
                                    "U2D_Cam" + std::to_string(footage.camera + 1) + "_1616X1232.txt"));

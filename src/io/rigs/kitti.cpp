@@ -85,9 +85,9 @@ std::optional<Calibration> read_kitti(const fs::path& path) {
   const Table table(path);
   Calibration calibration{"KITTI"};
   std::vector<CalibratedCamera>& cameras = calibration.cameras;
-  for (std::string n = "0"; table.has("P_rect_0" + n) || table.has("P" + n);
-       n = std::to_string(cameras.size())) {
-    cameras.push_back(read_rectified(table.row((table.has("P" + n) ? "P" : "P_rect_0") + n)));
+  const std::string projection = table.has("P0") ? "P" : "P_rect_0";
+  for (std::string n = "0"; table.has(projection + n); n = std::to_string(cameras.size())) {
+    cameras.push_back(read_rectified(table.row(projection + n)));
     if (!table.has("S_rect_0" + n)) continue;
     const Row& row = table.row("S_rect_0" + n);
     const std::vector<double> size = row.numbers(1, 2);

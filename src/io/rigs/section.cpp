@@ -34,7 +34,9 @@ YAML::Node parse_yaml(const std::string& text, const std::string& file) {
     return YAML::Load(as_standard_yaml(text));
   } catch (const YAML::Exception& problem) {
     throw Error(file + ", line " + std::to_string(problem.mark.line + 1) + ": not valid YAML or JSON (" +
-                problem.msg + "); correct it, and put # before any title");
+                problem.msg + "); correct it, " +
+                (text.find("\n\t") != std::string::npos ? "and indent with spaces, not tabs"
+                                                        : "and put # before any title"));
   }
 }
 
