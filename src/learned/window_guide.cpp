@@ -19,6 +19,23 @@ std::optional<int> assistant_of(const Rig& rig) {
   return std::nullopt;
 }
 
+// Rigid cameras keep their place. Returns the mountings that do, or none unless they are most.
+std::vector<SE3> steady(std::vector<SE3> mountings) {
+  constexpr double kMaxScatter = 0.3;
+  if (mountings.empty()) return {};
+  Vec3 typical;
+  for (int axis = 0; axis < 3; ++axis) {
+    std::vector<double> values(mountings.size());
+    std::ranges::transform(mountings, values.begin(),
+                           [&](const SE3& own) { return own.translation()[axis]; });
+    typical[axis] = median(std::move(values));
+  }
+  const std::size_t strays = std::erase_if(mountings, [&](const SE3& own) {
+    return (own.translation() - typical).norm() > kMaxScatter * typical.norm();
+  });
+  return strays < mountings.size() ? mountings : std::vector<SE3>();
+}
+
 }  // namespace
 
 WindowGuide::WindowGuide(std::shared_ptr<GeometryNetwork> network, Rig rig, bool finds_calibration,
@@ -127,22 +144,15 @@ std::vector<PosedPicture> WindowGuide::develop(std::span<Slot* const> slots,
 
 std::optional<double> WindowGuide::measure_metre(std::span<Slot* const> slots,
                                                  std::span<const PosedPicture> pictures) {
-  constexpr double kMaxScatter = 0.3;
   if (!assistant_ || (has_metre_ && !options_.rectifies_scale)) return std::nullopt;
   Trajectory primary, assistant;
   for (std::size_t i = 0; i < slots.size(); ++i)
     (slots[i]->input.camera == 0 ? primary : assistant)
         .push_back({slots[i]->input.time_ns, pictures[i].window_from_cam});
-  const std::vector<SE3> mountings = mountings_of(primary, assistant);
+  const std::vector<SE3> mountings = steady(mountings_of(primary, assistant));
   const double spacing = given_[*assistant_].rig_from_cam.translation().norm();
   const std::optional<double> scale = rectifying_scale(mountings, spacing);
   if (!scale) return std::nullopt;
-
-  // Rigid cameras keep their place, and a window in which they do not has missed it.
-  std::vector<double> gaps;
-  for (const SE3& mounting : mountings)
-    gaps.push_back((mounting.translation() - mountings[mountings.size() / 2].translation()).norm());
-  if (*scale * median(std::move(gaps)) > kMaxScatter * spacing) return std::nullopt;
   for (const SE3& mounting : calibration_ ? mountings : std::vector<SE3>())
     calibration_->add_mounting(*assistant_, Similarity{SE3(), *scale} * mounting);
   has_metre_ = true;
