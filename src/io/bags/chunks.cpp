@@ -165,7 +165,12 @@ ChunkCache::Handle ChunkCache::fetch(const std::shared_ptr<const OpenFile>& file
       .second;
 }
 
-std::unique_ptr<BagFile> open_chunks(ChunkList list, ChunkCache& cache) {
+std::unique_ptr<BagFile> open_chunks(ChunkList list, void (*fill)(ChunkList&), ChunkCache& cache) {
+  try {
+    fill(list);
+  } catch (const DamagedBytes&) {
+    list.is_cut_short = true;
+  }
   for (const Chunk& chunk : list.chunks)
     check_chunk_size(std::max(chunk.bytes, chunk.stored_bytes), list.file->name());
   return std::make_unique<ChunkedFile>(std::move(list), cache);

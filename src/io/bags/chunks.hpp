@@ -62,6 +62,7 @@ class ChunkCache {
   std::deque<std::pair<const Chunk*, Handle>> kept_;  // the newest first
 };
 
-std::unique_ptr<BagFile> open_chunks(ChunkList list, ChunkCache& cache);
+// `fill` adds what the file holds to the list, and may end by throwing DamagedBytes.
+std::unique_ptr<BagFile> open_chunks(ChunkList list, void (*fill)(ChunkList&), ChunkCache& cache);
 
 }  // namespace anyrig::bags

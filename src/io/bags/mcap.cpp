@@ -99,12 +99,7 @@ void read_records(ChunkList& list) {
 std::unique_ptr<BagFile> open_mcap(std::shared_ptr<const OpenFile> file, ChunkCache& cache) {
   ChunkList list{std::move(file), parse_chunk};
   list.channels.types_by_schema[0] = "";  // of channels that have no schema, or are not ROS's
-  try {
-    read_records(list);
-  } catch (const DamagedBytes&) {
-    list.is_cut_short = true;
-  }
-  return open_chunks(std::move(list), cache);
+  return open_chunks(std::move(list), read_records, cache);
 }
 
 }  // namespace anyrig::bags

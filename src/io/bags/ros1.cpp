@@ -119,13 +119,7 @@ void read_records(ChunkList& list) {
 std::unique_ptr<BagFile> open_ros1(std::shared_ptr<const OpenFile> file, ChunkCache& cache) {
   if (file->read(0, kFirstLine.size()).view != kFirstLine)
     throw Error(file->name() + " is not of bag format 2.0; run `rosbag fix` on it");
-  ChunkList list{std::move(file), parse_chunk};
-  try {
-    read_records(list);
-  } catch (const DamagedBytes&) {
-    list.is_cut_short = true;
-  }
-  return open_chunks(std::move(list), cache);
+  return open_chunks({std::move(file), parse_chunk}, read_records, cache);
 }
 
 }  // namespace anyrig::bags
