@@ -28,7 +28,7 @@ std::string why_apart(const Robot& robot, const MergeResults::Member& member) {
   if (robot.pieces.empty())
     return "robot " + robot.name + " has no poses: its run ended before it had tracked anything";
   const std::string apart =
-      "robot " + robot.name + " shares no place with the largest group, and has a frame of its own";
+      "robot " + robot.name + " shares no place with the largest group, and is not in its frame";
   if (!member.has_places)
     return apart + ": it was run with --odometry-only, which keeps nothing to recognise";
   if (!member.near_miss) return apart + ": nothing in it looks like another group's places";
