@@ -5,6 +5,7 @@
 #include <ATen/ops/silu.h>
 #include <ATen/ops/silu_backward.h>
 #include <ATen/ops/softplus.h>
+#include <ATen/ops/stack.h>
 
 namespace anyrig::nn {
 namespace {
@@ -19,14 +20,23 @@ Tensor rms_norm(const Tensor& x, const Tensor& gain) {
 
 Tensor lengths(const Tensor& x, Index axis) { return x.square().sum(axis, true).sqrt(); }
 
+// Each head's product, in the precision of `left`. In fp32 on a CPU, Linear has up to twice the speed of bmm.
+Tensor times(const Tensor& left, const Tensor& right) {
+  if (!left.is_cpu() || left.scalar_type() != at::kFloat) return left.bmm(right.to(left.scalar_type()));
+  std::vector<Tensor> products;
+  for (Index head = 0; head < left.size(0); ++head)
+    products.push_back(Linear(right[head].t(), {}, Compute{})(left[head].contiguous()));
+  return at::stack(products);
+}
+
 // Moves each matrix's singular values close to 1, by Newton and Schulz's iteration.
 Tensor orthogonalise(const Tensor& matrices) {
   if (matrices.size(1) > matrices.size(2)) return orthogonalise(matrices.mT()).mT();
   const Tensor norms = matrices.to(at::kFloat).square().sum({1, 2}, true).sqrt();
   Tensor x = (matrices / (norms + 1e-7)).to(matrices.scalar_type()).contiguous();
   for (int round = 0; round < 5; ++round) {
-    const Tensor gram = x.bmm(x.mT());
-    x = x.baddbmm(gram.baddbmm(gram, gram, -4.7750, 2.0315), x, 3.4445);
+    const Tensor gram = times(x, x.mT());
+    x = times(times(gram, gram).mul_(2.0315).add_(gram, -4.7750), x).add_(x, 3.4445);
   }
   return x;
 }
@@ -62,21 +72,20 @@ Tensor FastWeights::operator()(const Tensor& x, const Memory& memory, Memory* ta
     *taught = teach(memory, unit(parts[1]), parts[2].contiguous(), by_part_and_head(rates));
   }
   const Tensor queries = unit(parts[0]);
-  const Tensor hidden =
-      at::silu(queries.bmm(memory[0].to(precision_))) * queries.bmm(memory[2].to(precision_));
-  return output_(rms_norm(hidden.bmm(memory[1].to(precision_)), output_gain_).transpose(0, 1).flatten(1));
+  const Tensor hidden = at::silu(times(queries, memory[0])) * times(queries, memory[2]);
+  return output_(rms_norm(times(hidden, memory[1]), output_gain_).transpose(0, 1).flatten(1));
 }
 
 // One step up the gradient of Σ rate · ⟨f(key), value⟩, with a rate for each token, head and matrix.
 FastWeights::Memory FastWeights::teach(const Memory& memory, const Tensor& keys, const Tensor& values,
                                        const Tensor& rates) const {
-  const Tensor gate = keys.bmm(memory[0].to(precision_)), opening = at::silu(gate);
-  const Tensor signal = keys.bmm(memory[2].to(precision_));
-  const Tensor by_hidden = values.bmm(memory[1].to(precision_).mT());
+  const Tensor gate = times(keys, memory[0]), opening = at::silu(gate);
+  const Tensor signal = times(keys, memory[2]);
+  const Tensor by_hidden = times(values, memory[1].mT());
   const auto rated = [&](const Tensor& x, Index matrix) { return (x * rates[matrix]).to(precision_); };
-  const Memory gradients{rated(keys, 0).mT().bmm(at::silu_backward(by_hidden * signal, gate)),
-                         (opening * signal).mT().bmm(rated(values, 1)),
-                         rated(keys, 2).mT().bmm(by_hidden * opening)};
+  const Memory gradients{times(rated(keys, 0).mT(), at::silu_backward(by_hidden * signal, gate)),
+                         times((opening * signal).mT(), rated(values, 1)),
+                         times(rated(keys, 2).mT(), by_hidden * opening)};
   Memory taught;
   for (std::size_t i = 0; i < taught.size(); ++i) {
     // Columns keep their lengths.

@@ -168,7 +168,9 @@ class Loger final : public GeometryModel {
   }
   WindowHabits habits() const override { return {static_cast<int>(views_), 3, true}; }
 
-  Encoding encode(const Tensor& image) override { return encode_patches(encoder_, image.to(device_)); }
+  Encoding encode(const Tensor& image) override {
+    return encode_patches(encoder_, encoder_replay_, image.to(device_));
+  }
 
   WindowGeometry infer(std::span<const Encoding> views) override {
     if (views.empty() || last_views_.empty() || last_views_.front().image != views.front().image)
@@ -199,10 +201,9 @@ class Loger final : public GeometryModel {
   NamedTensors evaluate(const Tensor& images) override {
     reset();
     if (images.size(0) < 3) return GeometryModel::evaluate(images);
-    std::vector<Encoding> stream;
-    for (Index i = 0; i <= images.size(0) / 2; ++i) stream.push_back(encode(images[i]));
-    advance(stream, 1);
-    return GeometryModel::evaluate(images.slice(0, std::ssize(stream)));
+    const Index streamed = images.size(0) / 2 + 1;
+    advance(encode_each(images.slice(0, 0, streamed)), 1);
+    return GeometryModel::evaluate(images.slice(0, streamed));
   }
 
  private:
@@ -246,6 +247,7 @@ class Loger final : public GeometryModel {
   PooledPoseHead pose_head_;
   std::array<Tensor, 3> special_;  // for a view shared with the window before, with none, or with the next
 
+  Replay encoder_replay_;
   Memory memory_;
   std::vector<Encoding> last_views_;
   int windows_ = 0;

@@ -92,8 +92,8 @@ class Trunk {
 };
 
 // From the nine numbers of cam_from_world, and the logarithms of depth and confidence [views, height, width].
-WindowGeometry geometry_of(const Tensor& cameras, const Tensor& depth, const Tensor& confidence) {
-  const Tensor nine = cameras.cpu();
+WindowGeometry geometry_of(const Replay::Tensors& results) {
+  const Tensor nine = results[0].cpu(), &depth = results[1], &confidence = results[2];
   return {invert_rigid(transform_of_nine(nine)), intrinsics_of_nine(nine, size_of(depth)),
           depth.exp().cpu().contiguous(), (confidence.exp() + 1).cpu().contiguous()};
 }
@@ -106,7 +106,7 @@ class Vggt final : public GeometryModel {
         encoder_(weights / "aggregator.patch_embed", {shape.encoder}),
         trunk_(weights / "aggregator", encoder_.width(), shape.pairs,
                {.across = "global_blocks", .seeded_registers = 4}),
-        camera_head_(weights / "camera_head", 2 * encoder_.width()),
+        camera_head_(weights.in_fp32() / "camera_head", 2 * encoder_.width()),
         depth_head_(weights / "depth_head",
                     {.token_width = 2 * encoder_.width(), .seeded = shape.head, .rectified_skip = true}) {
     weights.ignore("point_head.");  // its makers find depth more accurate
@@ -118,24 +118,33 @@ class Vggt final : public GeometryModel {
     return whole_patches(original, static_cast<double>(longer_side_) / longer, Dinov2::kPatch);
   }
 
-  Encoding encode(const Tensor& image) override { return encode_patches(encoder_, image.to(device_)); }
+  Encoding encode(const Tensor& image) override {
+    return encode_patches(encoder_, encoder_replay_, image.to(device_));
+  }
 
   WindowGeometry infer(std::span<const Encoding> views) override {
     const Tensor patches = stack_tokens(views);
-    const Size image = views.front().image, grid = image / Dinov2::kPatch;
-    const Rope rope = Rope::planar(grid_positions(grid, trunk_.first_patch(), device_), Dinov2::kHeadWidth);
-    const Trunk::Taps taps = trunk_(patches, rope, rope);
-    const Tensor maps = depth_head_(taps.patches, grid, image);
-    return geometry_of(camera_head_(taps.special.select(1, 0)), maps.select(1, 0), maps.select(1, 1));
+    const Size image = views.front().image;
+    return geometry_of(window_replay_(
+        {patches}, image, [&](const Replay::Tensors& inputs) { return predict(inputs[0], image); }));
   }
 
  private:
+  Replay::Tensors predict(const Tensor& patches, Size image) const {
+    const Size grid = image / Dinov2::kPatch;
+    const Rope rope = Rope::planar(grid_positions(grid, trunk_.first_patch(), device_), Dinov2::kHeadWidth);
+    const Trunk::Taps taps = trunk_(patches, rope, rope);
+    const Tensor maps = depth_head_(taps.patches, grid, image);
+    return {camera_head_(taps.special.select(1, 0)), maps.select(1, 0), maps.select(1, 1)};
+  }
+
   c10::Device device_;
   Index longer_side_;
   Dinov2 encoder_;
   Trunk trunk_;
   IterativeCameraHead camera_head_;
   Dpt depth_head_;
+  Replay encoder_replay_, window_replay_;
 };
 
 class Omega final : public VggtOmega {
@@ -150,7 +159,7 @@ class Omega final : public VggtOmega {
                 .seeded_registers = 16,
                 .masked_bias = true,
                 .special_only = {2, 6, 9, 14, 20}}),
-        camera_head_(weights / "camera_head", 2 * encoder_.width()),
+        camera_head_(weights.in_fp32() / "camera_head", 2 * encoder_.width()),
         dense_head_(weights / "dense_head",
                     {.token_width = 2 * encoder_.width(), .seeded = shape.head, .outputs = 0}),
         depth_(read_cells(weights / "dense_head.proj")),
@@ -162,22 +171,32 @@ class Omega final : public VggtOmega {
     return whole_patches(original, static_cast<double>(side_) / std::sqrt(original.area()), Dinov3::kPatch);
   }
 
-  Encoding encode(const Tensor& image) override { return encode_patches(encoder_, image.to(device_)); }
+  Encoding encode(const Tensor& image) override {
+    return encode_patches(encoder_, encoder_replay_, image.to(device_));
+  }
 
   Result infer_with_tokens(std::span<const Encoding> views) override {
     const Tensor patches = stack_tokens(views);
-    const Size image = views.front().image, grid = image / Dinov3::kPatch;
+    const Size image = views.front().image;
+    const Replay::Tensors results = window_replay_(
+        {patches}, image, [&](const Replay::Tensors& inputs) { return predict(inputs[0], image); });
+    return {geometry_of(results), results[3], results[4]};
+  }
+
+ private:
+  static constexpr Index kCell = 4;  // the side, in pixels, that each of the dense head's features covers
+
+  // What geometry_of() takes, and then the tokens.
+  Replay::Tensors predict(const Tensor& patches, Size image) const {
+    const Size grid = image / Dinov3::kPatch;
     const Trunk::Taps taps = trunk_(patches, rope_(grid, trunk_.first_patch()), {});
     const Tensor cells = dense_head_(taps.patches, grid, image).flatten(2).transpose(1, 2);
     const auto pixels = [&](const Linear& layer) {
       return unfold_patches(layer(cells), image / kCell, kCell).squeeze(1);
     };
-    return {geometry_of(camera_head_(taps.special.unsqueeze(0))[0], pixels(depth_), pixels(confidence_)),
-            taps.special, taps.patches.back()};
+    return {camera_head_(taps.special.unsqueeze(0))[0], pixels(depth_), pixels(confidence_), taps.special,
+            taps.patches.back()};
   }
-
- private:
-  static constexpr Index kCell = 4;  // the side, in pixels, that each of the dense head's features covers
 
   Linear read_cells(const Weights& weights) const {
     return Linear::from_convolution(weights.in_fp32(), dense_head_.features(), kCell * kCell);
@@ -191,6 +210,7 @@ class Omega final : public VggtOmega {
   TokenCameraHead camera_head_;
   Dpt dense_head_;
   Linear depth_, confidence_;
+  Replay encoder_replay_, window_replay_;
 };
 
 }  // namespace
