@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "atlas/match_near.hpp"
 #include "atlas/resection.hpp"
 
 namespace anyrig {
@@ -57,7 +58,7 @@ Pairing match_by_look(const Submap& old, const References& references, const Sub
 
 // With a pose, a landmark need only be the most alike of the few that project nearby.
 Pairing match_by_place(const Submap& old, const References& references, const Submap& current,
-                       const Similarity& old_from_rig) {
+                       const Similarity& old_from_rig, double error_rad = 0) {
   constexpr int kMaxDistance = 64;
   Frame placed = current.keyframes.back();
   placed.move_to(old_from_rig);
@@ -65,7 +66,8 @@ Pairing match_by_place(const Submap& old, const References& references, const Su
   for (int index = 0; index < std::ssize(placed.views); ++index) {
     const View& view = placed.views[index];
     const Eye eye = placed.eye(view, current.rig);
-    const auto radius_px = static_cast<float>(5 * kMatchErrorPx * pixel_size(*eye.lens));
+    const auto radius_px =
+        static_cast<float>(5 * kMatchErrorPx * pixel_size(*eye.lens) + error_rad * eye.lens->focal_px());
     std::vector<std::pair<Vec2f, int>> projected;  // by column
     for (int i = 0; i < std::ssize(references.landmarks) && !view.descriptors.empty(); ++i) {
       if (const auto pixel = eye.pixel_of(old.landmarks[references.landmarks[i]].point))
@@ -149,13 +151,10 @@ class JointWindow {
   std::vector<PointPrior> priors_;
 };
 
-}  // namespace
-
-std::variant<Loop, RejectionReason> MatchingRegistration::relate(const Submap& old,
-                                                                 const Submap& current) const {
+// From matches of which many may be false.
+std::variant<Loop, RejectionReason> settle(const Submap& old, const References& references,
+                                           const Submap& current, const Pairing& alike) {
   const Keyframe& newest = current.keyframes.back();
-  const References references(old);
-  const Pairing alike = match_by_look(old, references, current);
   if (std::ssize(alike.old_ids) < kMinInliers) return RejectionReason::kFewMatches;
   const auto rough = resect(newest, current.rig, alike.correspondences, kMatchErrorPx);
   if (!rough) return RejectionReason::kNoCommonPose;
@@ -176,6 +175,20 @@ std::variant<Loop, RejectionReason> MatchingRegistration::relate(const Submap& o
   }
   loop.old_from_new.rigid = JointWindow(old, current, loop).solve();
   return loop;
+}
+
+}  // namespace
+
+std::variant<Loop, RejectionReason> MatchingRegistration::relate(const Submap& old,
+                                                                 const Submap& current) const {
+  const References references(old);
+  return settle(old, references, current, match_by_look(old, references, current));
+}
+
+std::variant<Loop, RejectionReason> match_near(const Submap& old, const Submap& current,
+                                               const Similarity& old_from_new, double error_rad) {
+  const References references(old);
+  return settle(old, references, current, match_by_place(old, references, current, old_from_new, error_rad));
 }
 
 }  // namespace anyrig

@@ -307,9 +307,27 @@ void add_train_streamrig(CLI::App& train) {
   command.add_flag("--long-history", options.long_history, "Keep only a quarter of the tokens of older rigs");
 }
 
+void add_train_magma(CLI::App& train) {
+  auto [command, arguments] =
+      add_command(train, "magma", "Teach a small MAGMA to register submaps", train_magma_command);
+  command
+      .add_option("recording", arguments.recordings,
+                  "With depth and true poses; the last of several is kept unseen")
+      ->type_name("PATH")
+      ->required();
+  add_training_options(command, arguments.options, arguments.threads);
+  command
+      .add_option("--depth-scale", arguments.depth_units_per_m,
+                  "Units per metre in each recording's folder named depth")
+      ->check(CLI::PositiveNumber);
+  command.add_option("--calib", arguments.calibration, "The cameras' calibration")->type_name("FILE");
+  command.add_option("--encoder", arguments.encoder, "A DINOv2 [facebook/dinov2-small]")->type_name("MODEL");
+}
+
 void add_train(CLI::App& app) {
   CLI::App& train = *app.add_subcommand("train", "Train a network")->require_subcommand(1);
   add_train_streamrig(train);
+  add_train_magma(train);
 }
 
 void add_commands(CLI::App& app) {

@@ -6,28 +6,11 @@
 #include "cli/progress.hpp"
 #include "cli/threads.hpp"
 #include "io/text.hpp"
-#include "map/store.hpp"
 #include "pipeline/merge_summary.hpp"
-#include "pipeline/networks.hpp"
+#include "pipeline/network_registration.hpp"
 #include "report/merge_report.hpp"
 
 namespace anyrig {
-namespace {
-
-void warn_without_pictures(const MergeInput& input) {
-  bool has_pictures = false;
-  Store::open(input.map_path).read([&](const Record& record) {
-    const auto* const submap = std::get_if<Submap>(&record);
-    if (submap == nullptr) return;
-    for (const Keyframe& keyframe : submap->keyframes) {
-      for (const View& view : keyframe.views) has_pictures |= !view.picture.empty();
-    }
-  });
-  if (!has_pictures)
-    std::cerr << "warning: " << input.name << " has no pictures for --model; run it again with a --model\n";
-}
-
-}  // namespace
 
 void merge_and_report(std::vector<MergeInput> inputs, const std::filesystem::path& folder,
                       MergeOptions options) {
@@ -57,11 +40,13 @@ void merge_command(const MergeArguments& arguments) {
   for (const std::filesystem::path& run : arguments.runs) inputs.push_back(merge_input_of(run));
   with_threads(arguments.threads, [&] {
     MergeOptions options{.overwrite = arguments.overwrite};
-    if (const NetworkOptions& networks = arguments.networks; networks.model) {
-      options.atlas.registration = load_registration(networks.choose(*networks.model));
-      std::ranges::for_each(inputs, warn_without_pictures);
-    }
+    const NetworkOptions& networks = arguments.networks;
+    const auto counts = networks.model ? use_merge_model(networks.choose(*networks.model), options) : nullptr;
     merge_and_report(std::move(inputs), arguments.output, std::move(options));
+    if (counts) {
+      std::cout << "The network registered " << counts->believed << " of the " << counts->asked
+                << " places that matching could not.\n";
+    }
   });
 }
 

@@ -6,11 +6,22 @@
 #include "cli/interrupt.hpp"
 #include "cli/progress.hpp"
 #include "cli/threads.hpp"
+#include "learned/magma/training.hpp"
 #include "learned/model_store.hpp"
 #include "learned/streamrig/training.hpp"
 #include "pipeline/labelled_recording.hpp"
 
 namespace anyrig {
+namespace {
+
+std::filesystem::path fetch_model(const std::string& name, const nn::TrainingListener& listener) {
+  const auto downloading = [&](double share) {
+    return listener.proceed("downloading", std::lround(100 * share), 100);
+  };
+  return resolve_model(name, {listener.report, downloading});
+}
+
+}  // namespace
 
 void run_training(std::optional<int> threads,
                   const std::function<bool(const nn::TrainingListener&)>& training) {
@@ -43,14 +54,20 @@ void train_streamrig_command(const TrainStreamRigArguments& arguments) {
       const auto poses = arguments.poses.empty() ? std::nullopt : std::optional(arguments.poses[i]);
       all.push_back(open_labelled(sources[i], arguments.calibration, poses));
     }
-    const auto downloading = [&](double share) {
-      return listener.proceed("downloading", std::lround(100 * share), 100);
-    };
-    const std::filesystem::path front_end =
-        resolve_model(arguments.front_end, {listener.report, downloading});
+    const std::filesystem::path front_end = fetch_model(arguments.front_end, listener);
     const std::size_t seen = arguments.recordings.size();
     return train_streamrig(std::span(all).first(seen), std::span(all).subspan(seen), front_end,
                            arguments.options, listener);
+  });
+}
+
+void train_magma_command(const TrainMagmaArguments& arguments) {
+  run_training(arguments.threads, [&](const nn::TrainingListener& listener) {
+    std::vector<LabelledRecording> recordings;
+    recordings.reserve(arguments.recordings.size());
+    for (const std::filesystem::path& source : arguments.recordings)
+      recordings.push_back(open_labelled(source, arguments.calibration, {}, arguments.depth_units_per_m));
+    return train_magma(recordings, fetch_model(arguments.encoder, listener), arguments.options, listener);
   });
 }
 

@@ -24,4 +24,15 @@ struct TrainStreamRigArguments {
 };
 void train_streamrig_command(const TrainStreamRigArguments& arguments);
 
+// anyrig train magma
+struct TrainMagmaArguments {
+  std::vector<std::filesystem::path> recordings;
+  std::vector<std::filesystem::path> calibration;
+  std::optional<double> depth_units_per_m;
+  std::string encoder = "facebook/dinov2-small";
+  std::optional<int> threads;
+  TrainingOptions options;
+};
+void train_magma_command(const TrainMagmaArguments& arguments);
+
 }  // namespace anyrig

@@ -14,7 +14,8 @@ float likeness(const View& a, const View& b) {
   return a.place && b.place ? shared_evidence(*a.place, *b.place) : 0;
 }
 
-// The cameras, old and new, whose pictures look most alike.
+}  // namespace
+
 std::optional<std::pair<int, int>> choose_cameras(const Keyframe& old, const Keyframe& current) {
   std::optional<std::pair<int, int>> best;
   float most = 0;
@@ -29,8 +30,6 @@ std::optional<std::pair<int, int>> choose_cameras(const Keyframe& old, const Key
   }
   return best;
 }
-
-}  // namespace
 
 std::variant<Loop, RejectionReason> WindowRegistration::relate(const Submap& old,
                                                                const Submap& current) const {

@@ -5,6 +5,9 @@
 
 namespace anyrig {
 
+// The cameras, old and new, whose pictures look most alike.
+std::optional<std::pair<int, int>> choose_cameras(const Keyframe& old, const Keyframe& current);
+
 // CLoSeR's loop-conditioned window: one pass of a network over old and new keyframes together.
 class WindowRegistration : public Registration {
  public:

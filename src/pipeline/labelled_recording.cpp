@@ -42,8 +42,13 @@ LabelledRecording of_run(const fs::path& folder, bool needs_poses) {
   return labelled;
 }
 
-LabelledRecording of_recording(const fs::path& source, const std::vector<fs::path>& calibration) {
-  const RecordingOptions options{.inputs = {source}, .calibration = calibration};
+LabelledRecording of_recording(const fs::path& source, const std::vector<fs::path>& calibration,
+                               std::optional<double> depth_units_per_m) {
+  RecordingOptions options{.inputs = {source}, .calibration = calibration};
+  if (depth_units_per_m && fs::is_directory(source / "depth")) {
+    options.depth = source / "depth";
+    options.depth_units_per_m = depth_units_per_m;
+  }
   LabelledRecording labelled = describe(source, [options] { return std::make_shared<Recording>(options); });
   if (labelled.rig.empty())
     throw Error(source.string() + " has no calibration; give one with --calib, or train on a run of it");
@@ -80,9 +85,11 @@ Trajectory own_poses(const fs::path& source, const LabelledRecording& recording)
 }  // namespace
 
 LabelledRecording open_labelled(const fs::path& source, const std::vector<fs::path>& calibration,
-                                const std::optional<fs::path>& poses) {
+                                const std::optional<fs::path>& poses,
+                                std::optional<double> depth_units_per_m) {
   const bool is_run = fs::exists(source / "map.db");
-  LabelledRecording labelled = is_run ? of_run(source, !poses) : of_recording(source, calibration);
+  LabelledRecording labelled =
+      is_run ? of_run(source, !poses) : of_recording(source, calibration, depth_units_per_m);
   if (poses || !is_run) labelled.poses = poses ? poses_from(*poses, labelled) : own_poses(source, labelled);
   return labelled;
 }

@@ -9,6 +9,7 @@
 #include "map/store.hpp"
 #include "pipeline/merge_summary.hpp"
 #include "pipeline/output_folder.hpp"
+#include "pipeline/picture_restorer.hpp"
 
 namespace anyrig {
 namespace {
@@ -22,10 +23,12 @@ struct Roster {
 };
 
 // Reads every record, so that damage shows.
-Roster roster_of(const MergeInput& input) {
+Roster roster_of(const MergeInput& input, bool needs_pictures) {
   Roster roster;
+  PictureRestorer pictures;
   bool is_merged = false;
   Store::open(input.map_path).read([&](const Record& record) {
+    if (needs_pictures) pictures.check(record);
     if (const auto* const start = std::get_if<RunStart>(&record)) {
       roster.first_open = roster.names.size();
       roster.names.push_back(start->name);
@@ -80,6 +83,7 @@ class Merger {
 
   void copy(const MergeInput& input, const Roster& roster) {
     Renumbering renumbering;
+    PictureRestorer pictures;
     auto name = roster.names.begin();
     const int robot = static_cast<int>(atlas_.map().runs.size());
     Store::open(input.map_path).read([&](Record record) {
@@ -87,6 +91,7 @@ class Merger {
         if (name != roster.names.end()) start->name = *name++;
         matchmaker_.add_run(robot);
       }
+      if (options_.needs_pictures) pictures.apply(record);
       renumbering.apply(record, numbering_);
       keep(record);
     });
@@ -158,7 +163,7 @@ MergeResults merge_maps(std::vector<MergeInput> inputs, const fs::path& folder, 
       if (fs::equivalent(input.map_path, folder / "map.db", missing))
         throw Error(input.map_path.string() +
                     " is both an input and the output; choose another folder for -o");
-      rosters.push_back(roster_of(input));
+      rosters.push_back(roster_of(input, options.needs_pictures));
     }
     prepare_output_folder(folder, options.overwrite, settle_names(inputs, rosters));
     Merger merger(folder / "map.db", options);

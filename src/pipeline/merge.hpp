@@ -20,7 +20,8 @@ MergeInput merge_input_of(const std::filesystem::path& run);
 struct MergeOptions {
   AtlasOptions atlas;
   bool overwrite = false;
-  DenseProgress progress;  // may be empty; its answer is ignored
+  bool needs_pictures = false;  // those that a run lacks are read from its recording
+  DenseProgress progress;       // may be empty; its answer is ignored
 };
 
 // Joins maps wherever they share places, and refines them together. Writes map.db, the trajectories, the

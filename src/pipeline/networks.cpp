@@ -6,6 +6,7 @@
 #include "learned/streamrig/odometry.hpp"
 #include "learned/window_registration.hpp"
 #include "odometry/guided_odometry.hpp"
+#include "pipeline/network_registration.hpp"
 #include "pipeline/place_model.hpp"
 
 namespace anyrig {
@@ -33,7 +34,7 @@ void use_networks(const NetworkOptions& networks, SlamOptions& options) {
   if (networks.odometry == "window") {
     use_window_odometry(load_geometry_network(choice), {}, options);
   } else if (networks.odometry == "sparse") {
-    assist_sparse_odometry(load_geometry_network(choice), options);
+    if (!use_magma(choice, options)) assist_sparse_odometry(load_geometry_network(choice), options);
   } else {
     options.odometry = streamrig_odometry(choice, networks.streamrig, networks.notices);
   }
@@ -54,11 +55,6 @@ void assist_sparse_odometry(std::shared_ptr<GeometryNetwork> network, SlamOption
   options.odometry = [windows = options.side_windows](const Rig& rig, const OdometryOptions& own) {
     return std::make_unique<BridgedOdometry>(make_sparse_odometry(rig, own), windows);
   };
-}
-
-std::shared_ptr<const Registration> load_registration(const NetworkChoice& model) {
-  const auto windows = std::make_shared<SideWindows>(load_geometry_network(model));
-  return std::make_shared<MatchingFirst>(std::make_shared<WindowRegistration>(windows), /*stride=*/1);
 }
 
 SelfCalibration placeholder_calibration(const Recording& recording, std::optional<double> baseline_m) {

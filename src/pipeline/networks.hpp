@@ -19,9 +19,6 @@ void use_window_odometry(std::shared_ptr<GeometryNetwork> network, const WindowO
 // The network does the same for the sparse odometry, and bridges the stretches that it loses.
 void assist_sparse_odometry(std::shared_ptr<GeometryNetwork> network, SlamOptions& options);
 
-// For joining maps: matching, and then the model. Throws Error if that cannot be used.
-std::shared_ptr<const Registration> load_registration(const NetworkChoice& model);
-
 // What the window odometry starts from where there is no calibration, since it finds one as it goes.
 SelfCalibration placeholder_calibration(const Recording& recording, std::optional<double> baseline_m);
 

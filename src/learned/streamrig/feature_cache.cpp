@@ -24,18 +24,6 @@ bool visit_captures(const LabelledRecording& recording, const std::function<bool
   return !last || visit(*last);
 }
 
-// Empty where the poses have a hole.
-std::optional<SE3> label_at(const LabelledRecording& recording, TimeNs time_ns) {
-  constexpr TimeNs kSameTimeNs = 1'000'000;  // files of poses round their times
-  const Trajectory& poses = recording.poses;
-  const auto after = std::ranges::lower_bound(poses, time_ns - kSameTimeNs, {}, &TimedPose::time_ns);
-  if (after == poses.end()) return std::nullopt;
-  if (after->time_ns <= time_ns + kSameTimeNs) return after->world_from_rig;
-  const TimeNs max_gap_ns = std::max<TimeNs>(recording.period_ns * 3 / 2, 150'000'000);
-  if (after == poses.begin() || after->time_ns - after[-1].time_ns > max_gap_ns) return std::nullopt;
-  return interpolate(poses, time_ns);
-}
-
 // What Stage I does to the poses that the front end is told.
 SE3 mount_noise(sim::Random& random) {
   constexpr double kAngleRad = 1.5 * std::numbers::pi / 180, kShiftM = 0.1;
@@ -82,6 +70,17 @@ double scene_range_m(std::span<const Group> rigs) {
 }
 
 }  // namespace
+
+std::optional<SE3> label_at(const LabelledRecording& recording, TimeNs time_ns) {
+  constexpr TimeNs kSameTimeNs = 1'000'000;  // files of poses round their times
+  const Trajectory& poses = recording.poses;
+  const auto after = std::ranges::lower_bound(poses, time_ns - kSameTimeNs, {}, &TimedPose::time_ns);
+  if (after == poses.end()) return std::nullopt;
+  if (after->time_ns <= time_ns + kSameTimeNs) return after->world_from_rig;
+  const TimeNs max_gap_ns = std::max<TimeNs>(recording.period_ns * 3 / 2, 150'000'000);
+  if (after == poses.begin() || after->time_ns - after[-1].time_ns > max_gap_ns) return std::nullopt;
+  return interpolate(poses, time_ns);
+}
 
 std::string fingerprint_of(const std::string& text) {
   return (std::ostringstream() << std::hex << std::hash<std::string>()(text)).str();

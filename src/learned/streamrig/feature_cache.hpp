@@ -20,6 +20,9 @@ struct LabelledRecording {
   TimeNs longest_pause_ns() const { return period_ns * 5 / 2; }
 };
 
+// Empty where the poses have a hole.
+std::optional<SE3> label_at(const LabelledRecording& recording, TimeNs time_ns);
+
 // A short text that changes with the given one.
 std::string fingerprint_of(const std::string& text);
 std::string fingerprint_of(const LabelledRecording& recording);
