@@ -58,6 +58,7 @@ void BridgedOdometry::bridge(Gap& gap, const Submap& after) {
   WindowSide new_side = side_of(after, 0, kSideKeyframes);
   const Keyframe& first = after.keyframes.front();
   std::vector<SideWindows::Photo> photos;
+  photos.reserve(old_side.views.size() + gap.photos.size() + new_side.views.size());
   for (const auto& [keyframe, view] : old_side.views) photos.push_back(photo_of(*view, after.rig));
   for (SideWindows::Photo& photo : gap.photos) {
     photo.lens = &after.rig[0].lens;

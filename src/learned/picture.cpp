@@ -52,12 +52,14 @@ cv::Mat picture_of(const View& view) { return view.picture.empty() ? cv::Mat() :
 InputView::InputView(const Lens& lens, cv::Size size) : pixels_(size) {
   constexpr double kShortestFocal = 0.35;  // of the longer side: 110 degrees
   constexpr double kLongestFocal = 50;
+  constexpr int kHalvings = 15;
   const double side = std::max(size.width, size.height);
   pinhole_ = {LensModel::kPinhole,    size.width, size.height,
               kShortestFocal * side,  0,          (size.width - 1) / 2.0,
               (size.height - 1) / 2.0};
-  for (double factor = std::sqrt(kLongestFocal / kShortestFocal); factor > 1.0001;
-       factor = std::sqrt(factor)) {
+  double factor = kLongestFocal / kShortestFocal;
+  for (int halving = 0; halving < kHalvings; ++halving) {
+    factor = std::sqrt(factor);
     pinhole_.fx *= factor;
     if (fits_into(pinhole_, lens)) pinhole_.fx /= factor;
   }

@@ -54,7 +54,7 @@ std::optional<SideFit> fit(const WindowSide& side) {
   matches.reserve(side.views.size());
   for (std::size_t i = 0; i < side.views.size(); ++i)
     matches.push_back({submap_from_cam(side.views[i]), side.pictures[i].window_from_cam});
-  const SideFit result{fit_window(matches, std::exp(log_scale)), 1 / median(distances.known)};
+  SideFit result{fit_window(matches, std::exp(log_scale)), 1 / median(distances.known)};
   for (const PoseMatch& match : std::span(matches).subspan(1)) {
     const SE3 known = matches.front().target_from_cam.inverse() * match.target_from_cam;
     const SE3 predicted = Similarity{SE3(), result.submap_from_window.scale} *
