@@ -16,6 +16,13 @@ cv::Size shrunk_by(double factor, int width, int height) {
   return {side(width), side(height)};
 }
 
+// Averaging areas is slow, and needed only where interpolation would skip pixels.
+cv::Mat resized(const cv::Mat& pixels, cv::Size size) {
+  cv::Mat result;
+  cv::resize(pixels, result, size, 0, 0, pixels.cols > 2 * size.width ? cv::INTER_AREA : cv::INTER_LINEAR);
+  return result;
+}
+
 Vec3 direction_of(const Intrinsics& pinhole, double x, double y) {
   return {x - pinhole.cx, y - pinhole.cy, pinhole.fx};
 }
@@ -38,10 +45,8 @@ bool fits_into(const Intrinsics& pinhole, const Lens& lens) {
 void attach_picture(View& view, const Lens& /*lens*/, const cv::Mat& pixels) {
   constexpr double kMaxPixels = 255'000;  // LoGeR's input, which is the largest
   constexpr int kQuality = 85;
-  cv::Mat small;
-  cv::resize(pixels, small,
-             shrunk_by(std::sqrt(kMaxPixels / static_cast<double>(pixels.total())), pixels.cols, pixels.rows),
-             0, 0, cv::INTER_AREA);
+  const cv::Mat small = resized(pixels, shrunk_by(std::sqrt(kMaxPixels / static_cast<double>(pixels.total())),
+                                                  pixels.cols, pixels.rows));
   std::vector<std::uint8_t> jpeg;
   cv::imencode(".jpg", small, jpeg, {cv::IMWRITE_JPEG_QUALITY, kQuality});
   view.picture.assign(jpeg.begin(), jpeg.end());
@@ -57,11 +62,11 @@ InputView::InputView(const Lens& lens, cv::Size size) : pixels_(size) {
   pinhole_ = {LensModel::kPinhole,    size.width, size.height,
               kShortestFocal * side,  0,          (size.width - 1) / 2.0,
               (size.height - 1) / 2.0};
-  double factor = kLongestFocal / kShortestFocal;
+  double step = kLongestFocal / kShortestFocal;
   for (int halving = 0; halving < kHalvings; ++halving) {
-    factor = std::sqrt(factor);
-    pinhole_.fx *= factor;
-    if (fits_into(pinhole_, lens)) pinhole_.fx /= factor;
+    step = std::sqrt(step);
+    pinhole_.fx *= step;
+    if (fits_into(pinhole_, lens)) pinhole_.fx /= step;
   }
   pinhole_.fy = pinhole_.fx;
 
@@ -77,10 +82,8 @@ InputView::InputView(const Lens& lens, cv::Size size) : pixels_(size) {
 }
 
 cv::Mat3b InputView::render(const cv::Mat& pixels) const {
-  cv::Mat shrunk;
   cv::Mat view;
-  cv::resize(pixels, shrunk, shrunk_, 0, 0, cv::INTER_AREA);
-  cv::remap(shrunk, view, pixels_, cv::noArray(), cv::INTER_CUBIC, cv::BORDER_REPLICATE);
+  cv::remap(resized(pixels, shrunk_), view, pixels_, cv::noArray(), cv::INTER_CUBIC, cv::BORDER_REPLICATE);
   if (view.channels() == 1) cv::cvtColor(view, view, cv::COLOR_GRAY2BGR);
   return view;
 }

@@ -35,6 +35,18 @@ cv::Mat1b thumbnail_of(const PosedPicture& picture) {
   return grey;
 }
 
+// Bilinear, at shares of the image's width and height.
+double sample_at(const cv::Mat1b& image, const Eigen::Array2d& shares) {
+  const Eigen::Array2d size(image.cols, image.rows);
+  const Eigen::Array2d place = (shares * size - 0.5).max(0).min(size - 1.001);
+  const Eigen::Array2i corner = place.cast<int>();
+  const Eigen::Array2d part = place - corner.cast<double>();
+  const auto along = [&](int y) {
+    return std::lerp(1.0 * image(y, corner.x()), 1.0 * image(y, corner.x() + 1), part.x());
+  };
+  return std::lerp(along(corner.y()), along(corner.y() + 1), part.y());
+}
+
 // The sums for one block's correlation.
 struct Block {
   static constexpr int kSide = 8;
@@ -54,7 +66,6 @@ std::vector<Block> compare_blocks(const PosedPicture& first, const PosedPicture&
   const cv::Mat1b other = thumbnail_of(second);
   const SE3 second_from_first = second.window_from_cam.inverse() * first.window_from_cam;
   const int columns = own.cols / Block::kSide + 1;
-  cv::Mat1f value(1, 1);
   std::vector<Block> blocks(columns * (own.rows / Block::kSide + 1));
   for (int y = 0; y < own.rows; ++y) {
     for (int x = 0; x < own.cols; ++x) {
@@ -67,12 +78,9 @@ std::vector<Block> compare_blocks(const PosedPicture& first, const PosedPicture&
       const Vec3 point = second_from_first * Vec3(bearing / inverse_range);
       const double ratio = point.norm() * second.inverse_range(point.normalized());
       if (!(ratio > 0 && ratio < kHiddenRatio)) continue;
-      const Vec2 pixel = pixel_of(second.pinhole, point);
-      cv::getRectSubPix(other, {1, 1},
-                        cv::Point2d((pixel.x() + 0.5) * other.cols / second.bgr.cols - 0.5,
-                                    (pixel.y() + 0.5) * other.rows / second.bgr.rows - 0.5),
-                        value, CV_32F);
-      const Vec3 sample(own(y, x), value(0), 1);
+      const Eigen::Array2d pixel = pixel_of(second.pinhole, point);
+      const Vec3 sample(
+          own(y, x), sample_at(other, (pixel + 0.5) / Eigen::Array2d(second.bgr.cols, second.bgr.rows)), 1);
       blocks[y / Block::kSide * columns + x / Block::kSide].moments += sample * sample.transpose();
     }
   }
