@@ -16,8 +16,9 @@ TrainingFolder::TrainingFolder(const TrainingOptions& options) : root_(options.o
                   " exists already; choose another folder, or add --overwrite to replace it");
     return;
   }
-  // Without the model, the folder reads as an unfinished training, which the same command resumes.
-  fs::remove(model());
+  // Without the model, the folder reads as an unfinished training, which the same command resumes. It took
+  // long to make, and the new one may yet fail, so it is only put aside.
+  if (fs::exists(model())) fs::rename(model(), model().string() + ".replaced");
   for (const fs::path& file : fs::directory_iterator(root_)) {
     if (file.extension() == kStateEnding) fs::remove(file);
   }

@@ -1,6 +1,7 @@
 #include "learned/streamrig/validation.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numbers>
 
 #include "geometry/trajectory_error.hpp"
@@ -42,7 +43,7 @@ PosePairs follow(Stretch stretch, Pace pace, const Predictor& predict) {
 }  // namespace
 
 double drift_pct(std::span<const Stretch> stretches, Pace pace, const Predictor& predict) {
-  double missed_m = 0, length_m = 1e-9;
+  double missed_m = 0, length_m = 0;
   for (const Stretch stretch : stretches) {
     if (std::ssize(stretch) <= 2 * pace.stride) continue;
     const PosePairs pairs = follow(stretch, pace, predict);
@@ -51,7 +52,7 @@ double drift_pct(std::span<const Stretch> stretches, Pace pace, const Predictor&
     missed_m += error.drift ? error.drift->translation_pct / 100 * error.length_m : miss.translation().norm();
     length_m += error.length_m;
   }
-  return 100 * missed_m / length_m;
+  return length_m > 0 ? 100 * missed_m / length_m : INFINITY;
 }
 
 Predictor mean_motion(std::span<const Stretch> stretches, int stride) {
