@@ -114,6 +114,7 @@ class Hearing {
   std::variant<Loop, RejectionReason> check() const {
     const Similarity resize{SE3(), old_from_current_.value_or(Similarity{}).scale};
     std::vector<PosedPicture> pictures;
+    pictures.reserve(old_.views.size() + new_.views.size());
     for (std::size_t i = 0; i < old_.views.size(); ++i) pictures.push_back(old_.picture(i, {}));
     for (std::size_t i = 0; i < new_.views.size(); ++i) {
       std::vector<PointClaim> claims = claims_[i];

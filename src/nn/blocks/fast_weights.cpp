@@ -24,6 +24,7 @@ Tensor lengths(const Tensor& x, Index axis) { return x.square().sum(axis, true).
 Tensor times(const Tensor& left, const Tensor& right) {
   if (!left.is_cpu() || left.scalar_type() != at::kFloat) return left.bmm(right.to(left.scalar_type()));
   std::vector<Tensor> products;
+  products.reserve(left.size(0));
   for (Index head = 0; head < left.size(0); ++head)
     products.push_back(Linear(right[head].t(), {}, Compute{})(left[head].contiguous()));
   return at::stack(products);

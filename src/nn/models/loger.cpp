@@ -220,6 +220,7 @@ class Loger final : public GeometryModel {
     const Index count = patches.size(0);
     const Size grid = views.front().image / kPatch;
     std::vector<Tensor> special;
+    special.reserve(count);
     for (Index i = 0; i < count; ++i)
       special.push_back(special_[i < overlap ? 0 : 1 + int{i >= count - overlap}]);
     const Rope rope = Rope::planar(grid_positions(grid, kFirstPatch, device_), Dinov2::kHeadWidth);
