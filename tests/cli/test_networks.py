@@ -87,13 +87,13 @@ def test_nonsense_changes_nothing_under_the_sparse_odometry(name, model, interru
     assert (tmp_path / "map.db").stat().st_size > (folder / "alone/map.db").stat().st_size
 
 
-def test_merge_asks_a_network_only_about_maps_with_pictures(model, drive, tmp_path):
+def test_merge_takes_a_geometry_network_and_maps_without_pictures(model, drive, tmp_path):
     network = ["--model", model("da3-tiny")]
     anyrig("run", drive, *network, "--dense", "-o", tmp_path / "a")
     anyrig("run", drive, "-o", tmp_path / "b")
     result = anyrig("merge", tmp_path / "a", tmp_path / "b", *network, "-o", tmp_path / "both")
     assert summary_of(tmp_path / "both")["groups"] == [["a", "b"]]
-    assert [line.split()[1] for line in result.stderr.splitlines() if "no pictures" in line] == ["b"]
+    assert "The network registered 0 of" in result.stdout
 
 
 def test_refuses_a_missing_or_unfit_model_before_it_writes(model, drive, tmp_path):
