@@ -16,8 +16,8 @@ constexpr TimeNs kPeriodNs = 100'000'000;
 SE3 pose_of_frame(int frame) { return SE3::exp(frame * Vec6(0, 0, 1, 0, 0.01, 0)); }
 
 std::vector<Group> drive(int frames, int camera = Group::kAllCameras) {
-  std::vector<Group> groups;
-  for (int i = 0; i < frames; ++i) groups.push_back({i * kPeriodNs, camera, {pose_of_frame(i)}});
+  std::vector<Group> groups(frames);
+  for (int i = 0; i < frames; ++i) groups[i] = {i * kPeriodNs, camera, {pose_of_frame(i)}};
   return groups;
 }
 

@@ -31,7 +31,7 @@ RigStream::RigStream(const RigBackEnd& back_end, Index block, History history)
 }
 
 Tensor RigStream::add(const Tensor& latents) {
-  const Tensor pose = at::eye(4, at::kDouble);
+  Tensor pose = at::eye(4, at::kDouble);
   if (!first_from_anchor_.defined()) {
     anchor_at(latents);
     first_from_anchor_ = pose.clone();

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <cstdlib>
 #include <numbers>
 
 #include <ATen/ops/arange.h>
@@ -147,7 +148,7 @@ class Strips : public RigFrontEnd {
 // Of a tensor of DINOv2, the block that it belongs to, or 0.
 Index block_of(const std::string& name) {
   for (const std::string_view start : {"blocks.", "encoder.layer."})
-    if (name.starts_with(start)) return std::atoi(name.c_str() + start.size());
+    if (name.starts_with(start)) return std::strtol(name.c_str() + start.size(), nullptr, 10);
   return 0;
 }
 
