@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(anyrig VERSION 0.1.0 LANGUAGES CXX)
 
 option(ANYRIG_TESTS "Build the tests and benchmarks" OFF)
+option(ANYRIG_PYTHON "Build the Python package" OFF)
 set(ANYRIG_TORCH_PREFIX "" CACHE PATH "Where LibTorch is; without it, the networks are not built")
 set(ANYRIG_RERUN_PREFIX "" CACHE PATH "Where Rerun's C++ SDK is; without it, --view is not built")
 
@@ -31,6 +32,10 @@ include(cmake/highway.cmake)
 include(cmake/sophus.cmake)
 
 add_subdirectory(src)
+include(cmake/install.cmake)
+if(ANYRIG_PYTHON)
+  add_subdirectory(python)
+endif()
 if(ANYRIG_TESTS)
   enable_testing()
   add_subdirectory(tests)

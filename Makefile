@@ -3,6 +3,8 @@
 JOBS ?= $(shell nproc)
 ENV := $(shell realpath -m .env)
 NINJA := $(ENV)/bin/ninja -C build -j $(JOBS)
+USERS_PATH := $(PATH)
+PYTHON ?= $(shell PATH='$(USERS_PATH)' command -v python3)
 DEMO := out/demo
 
 export PATH := $(ENV)/bin:$(PATH)
@@ -16,7 +18,7 @@ CONFIGURE := $(ENV)/bin/cmake -S . -B build -G Ninja --log-level=WARNING -DCMAKE
 	-DCMAKE_PREFIX_PATH=$(ENV) -DCMAKE_CXX_COMPILER=$(ENV)/bin/g++ -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
 WITH_TORCH := -DANYRIG_TORCH_PREFIX=$(shell realpath -m .env-nn)
 
-.PHONY: help build core view demo test lint format benchmark clean configure-dev
+.PHONY: help build core view python wheel debian demo test lint format benchmark clean configure-dev
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -39,6 +41,17 @@ view: ## Build it with the Rerun module, which --view needs
 	@$(CONFIGURE) -DANYRIG_RERUN_PREFIX=$(shell realpath -m .env-view)
 	@$(NINJA) anyrig
 
+python: configure-dev ## Build the Python package, with the networks, into build/site
+	@$(NINJA) anyrig_python
+	@$(ENV)/bin/cmake --install build --component python --prefix build/site >/dev/null
+
+wheel: ## Build a wheel that needs nothing of this checkout, into dist; PYTHON=... picks its Python
+	ANYRIG_LIBRARIES=bundled $(PYTHON) -m pip wheel --no-deps --wheel-dir dist .
+
+debian: ## Build build-debian/bin/anyrig with the system's own compiler and libraries
+	PATH='$(USERS_PATH)' cmake -S . -B build-debian -DCMAKE_BUILD_TYPE=Release
+	PATH='$(USERS_PATH)' cmake --build build-debian --parallel $(JOBS)
+
 demo: core ## Render a drive of a four-camera rig, run on it and score the result
 	build/bin/anyrig simulate --rig kitti-360 --length 150 -o $(DEMO)/recording --overwrite
 	build/bin/anyrig run $(DEMO)/recording -o $(DEMO)/run --overwrite
@@ -46,7 +59,7 @@ demo: core ## Render a drive of a four-camera rig, run on it and score the resul
 	@tools/screenshot.sh $(DEMO)/run/report.html $(DEMO)/demo.png
 	@echo "Open $(DEMO)/run/report.html. The images and their truth are in $(DEMO)/recording."
 
-test: configure-dev ## Run the unit tests and the tests of the command
+test: python ## Run the unit tests, and those of the command, Python and the packages
 	@$(NINJA)
 	$(ENV)/bin/ctest --test-dir build --parallel $(JOBS) --output-on-failure --no-tests=error --progress
 	$(ENV)/bin/pytest --quiet -rs
@@ -63,9 +76,9 @@ benchmark: configure-dev ## Time the kernels; FLAGS="..." goes to Google Benchma
 	for name in $(basename $(notdir $(wildcard benchmarks/*_benchmark.cpp))); do build/bin/$$name $(FLAGS) || exit; done
 
 clean: ## Remove the build and the demo's output, but not the environment
-	rm -rf build $(DEMO)
+	rm -rf build build-wheel build-debian dist $(DEMO)
 
 configure-dev:
 	@tools/environment.sh dev
 	@tools/environment.sh nn
-	@$(CONFIGURE) $(WITH_TORCH) -DANYRIG_TESTS=ON
+	@$(CONFIGURE) $(WITH_TORCH) -DANYRIG_TESTS=ON -DANYRIG_PYTHON=ON -DPython_EXECUTABLE=$(ENV)/bin/python

@@ -19,7 +19,7 @@ ROOT = Path(__file__).resolve().parent.parent
 TOOLS = (ROOT / ".env").resolve() / "bin"
 PASSES = Path.home() / ".cache/anyrig/clang-tidy"
 SETTINGS = [Path(".clang-tidy"), Path("environment.yml"), Path("environment-dev.yml")]
-OPTIONAL = ("*_module.cpp", "nn/*", "nn/*/*")
+OPTIONAL = ("*_module.cpp", "nn/*", "nn/*/*", "bindings/*", "consumer/*")
 
 
 def run(tool: str, *words: str | Path) -> bool:
@@ -31,9 +31,8 @@ def run(tool: str, *words: str | Path) -> bool:
 
 
 def project_files() -> list[Path]:
-    return sorted(
-        path for folder in ("src", "tests", "benchmarks", "tools") for path in Path(folder).rglob("*")
-    )
+    folders = ("src", "python", "tests", "benchmarks", "tools")
+    return sorted(path for folder in folders for path in Path(folder).rglob("*"))
 
 
 @cache
@@ -105,7 +104,7 @@ def main() -> int:
     os.chdir(ROOT)
     files = [file.relative_to(ROOT) for file in chosen] or project_files()
     cpp = [file for file in files if file.suffix in (".cpp", ".hpp")]
-    python = [file for file in files if file.suffix == ".py"]
+    python = [file for file in files if file.suffix in (".py", ".pyi")]
     typed = [file for file in python if not file.is_relative_to("tests")]
 
     if arguments.format:

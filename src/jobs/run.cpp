@@ -151,6 +151,9 @@ std::optional<FinishedRun> run_job(const RunArguments& arguments, Watcher& watch
   if (const std::string& name = arguments.networks.odometry;
       name != "sparse" && name != "window" && name != "streamrig")
     throw Error("--odometry is sparse, window or streamrig, not " + name);
+  if (const std::optional<int> block = arguments.networks.streamrig.block;
+      block && (*block < 2 || *block > 4096))
+    throw Error("--block is from 2 to 4096 rigs");
   if (arguments.fleet.endpoint && arguments.odometry_only)
     throw Error("--fleet needs place recognition, which --odometry-only turns off; drop one of them");
   return arena_of(arguments.threads).execute([&] { return run(arguments, watcher); });

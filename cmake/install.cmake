@@ -1,0 +1,52 @@
+# `cmake --install`: the command, its modules, and a package for find_package(anyrig).
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+set(anyrig_libraries "")
+set(anyrig_modules "")
+get_directory_property(targets DIRECTORY ${PROJECT_SOURCE_DIR}/src BUILDSYSTEM_TARGETS)
+foreach(target ${targets})
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL MODULE_LIBRARY)
+    list(APPEND anyrig_modules ${target})
+  elseif(type STREQUAL STATIC_LIBRARY)
+    list(APPEND anyrig_libraries ${target})
+    string(REPLACE anyrig_ "" name ${target})
+    set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+    add_library(anyrig::${name} ALIAS ${target})
+  endif()
+endforeach()
+
+# A program finds the modules along its run path.
+set(library_folder ${CMAKE_INSTALL_LIBDIR}/anyrig)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  target_link_options(anyrig_io INTERFACE $<BUILD_INTERFACE:LINKER:-rpath,${CMAKE_LIBRARY_OUTPUT_DIRECTORY}>)
+  return()
+endif()
+file(RELATIVE_PATH libraries_from_programs ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/anyrig)
+set(anyrig_rpath ${CMAKE_PREFIX_PATH} ${ANYRIG_TORCH_PREFIX} ${ANYRIG_RERUN_PREFIX})
+list(TRANSFORM anyrig_rpath APPEND /lib)
+list(PREPEND anyrig_rpath "$ORIGIN")
+set_target_properties(${anyrig_modules} PROPERTIES INSTALL_RPATH "${anyrig_rpath}")
+set_target_properties(anyrig PROPERTIES INSTALL_RPATH "$ORIGIN/${libraries_from_programs};${anyrig_rpath}")
+
+set(header_folder ${CMAKE_INSTALL_INCLUDEDIR}/anyrig)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/anyrig)
+install(TARGETS anyrig)
+install(TARGETS ${anyrig_modules} DESTINATION ${library_folder})
+install(TARGETS ${anyrig_libraries} EXPORT anyrig DESTINATION ${library_folder} INCLUDES DESTINATION ${header_folder})
+install(DIRECTORY src/ DESTINATION ${header_folder} FILES_MATCHING PATTERN *.hpp REGEX "/src/(cli|nn|report/page)$" EXCLUDE)
+if(ANYRIG_FETCHED_SOPHUS)
+  install(DIRECTORY ${ANYRIG_FETCHED_SOPHUS}/sophus DESTINATION ${header_folder})
+endif()
+install(EXPORT anyrig NAMESPACE anyrig:: FILE targets.cmake DESTINATION ${package_folder})
+
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.so OUTPUT_VARIABLE standard_library
+                OUTPUT_STRIP_TRAILING_WHITESPACE)
+file(REAL_PATH ${standard_library} standard_library)
+configure_package_config_file(cmake/anyrig-config.cmake.in anyrig-config.cmake INSTALL_DESTINATION ${package_folder}
+                              PATH_VARS library_folder)
+write_basic_package_version_file(anyrig-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/anyrig-config.cmake ${PROJECT_BINARY_DIR}/anyrig-config-version.cmake
+              cmake/dependencies.cmake DESTINATION ${package_folder})
+install(FILES LICENSE TYPE DOC)
