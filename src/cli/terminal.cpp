@@ -1,15 +1,12 @@
 #include "cli/terminal.hpp"
 
-#include <iomanip>
 #include <iostream>
 
 #include <unistd.h>
 
-#include "cli/commands.hpp"
 #include "cli/interrupt.hpp"
-#include "cli/threads.hpp"
 #include "io/text.hpp"
-#include "jobs/run.hpp"
+#include "pipeline/camera_report.hpp"
 
 namespace anyrig {
 
@@ -37,21 +34,6 @@ void print_cameras(const CameraReport& cameras) {
     if (i > 0) std::cout << "; clock offset " << format_fixed(cameras.clock_offsets_s[i], 4) << " s";
     std::cout << '\n';
   }
-}
-
-void run_command(const RunArguments& arguments) {
-  std::optional<FinishedRun> run;
-  with_threads(arguments.threads, [&] {
-    Terminal terminal;
-    run = run_job(arguments, terminal);
-  });
-  if (!run) return;
-  const auto& [results, facts] = *run;
-  if (facts.found) print_cameras(results.cameras);
-  std::cout << "Posed " << (results.pieces.empty() ? 0 : results.pieces.front().size()) << " of "
-            << facts.frames << " frames in " << std::fixed << std::setprecision(1) << facts.wall_s
-            << " s. Loops: " << results.loops << ". Scale: " << describe_scale(results, facts)
-            << ".\nResults are in " << arguments.output.string() << '\n';
 }
 
 }  // namespace anyrig
