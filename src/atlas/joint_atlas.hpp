@@ -23,10 +23,10 @@ class JointAtlas {
 
   // Takes each robot's records in that robot's order and numbering; robots may take turns freely. Solutions
   // and depth are ignored. Throws Error for a record that cannot follow the robot's last.
-  void add(const std::string& robot, Record record);
+  void add(const std::string& name, Record record);
 
   // Empty until the robot has sent a keyframe.
-  std::optional<Placement> correction(const std::string& robot) const;
+  std::optional<Placement> correction(const std::string& name) const;
 
   // The robots whose newest pieces share a frame, by name.
   std::vector<std::vector<std::string>> groups() const;
