@@ -87,6 +87,9 @@ Trajectory own_poses(const fs::path& source, const LabelledRecording& recording)
 LabelledRecording open_labelled(const fs::path& source, const std::vector<fs::path>& calibration,
                                 const std::optional<fs::path>& poses,
                                 std::optional<double> depth_units_per_m) {
+  // The address is not shown, as it may hold a password.
+  if (has_live_input({.inputs = {source}}))
+    throw Error("a live camera cannot be trained on; give a recording");
   const bool is_run = fs::exists(source / "map.db");
   LabelledRecording labelled =
       is_run ? of_run(source, !poses) : of_recording(source, calibration, depth_units_per_m);
