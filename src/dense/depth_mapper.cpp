@@ -1,6 +1,7 @@
 #include "dense/depth_mapper.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <opencv2/core.hpp>
 #include <tbb/parallel_for.h>
@@ -20,6 +21,17 @@ bool is_covered(const Shot& shot, Shots nearby) {
     return other->keyframe == shot.keyframe && other->camera < shot.camera &&
            (shot.guides.empty() || other->share_seen_of(shot) > kMostOfIt);
   });
+}
+
+// A depth camera and a network know nothing of masks.
+void forget_hidden(DepthMap& depth, const Picture& picture) {
+  for (int y = 0; y < depth.confidences.rows; ++y) {
+    for (int x = 0; x < depth.confidences.cols; ++x) {
+      if (!std::isnan(picture.grey(y, x))) continue;
+      depth.confidences(y, x) = 0;
+      depth.inverse_range(y, x) = 0;
+    }
+  }
 }
 
 }  // namespace
@@ -80,6 +92,7 @@ SubmapDepth DepthMapper::check(const std::vector<Slot>& submap) const {
         others.push_back({&slot->depth, slot->shot.from(shot)});
     }
     DepthMap checked = cross_check(depth, others);
+    forget_hidden(checked, shot.coarse);
     if (cv::countNonZero(checked.confidences) == 0) return;
     checked.bgr = shot.bgr;
     images[i] = {shot.keyframe, shot.keyframe_from_world * shot.world_from_cam, checked.grid,

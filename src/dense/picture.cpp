@@ -79,14 +79,15 @@ Resampler::Resampler(const Lens& lens)
   }
 }
 
-Picture Resampler::picture(const cv::Mat& pixels) const {
+Picture Resampler::picture(const cv::Mat& pixels, const cv::Mat1b& mask) const {
   Pyramid pyramid;
   pyramid.build(pixels);
   const int level = std::min(level_, pyramid.top_level());
   const float shrink = 1 / scale_of(level);
   cv::Mat1f grey(pixels_.size());
   std::transform(pixels_[0], pixels_[0] + pixels_.total(), grey[0], [&](const cv::Vec2f& pixel) {
-    return pixel[0] < 0 ? NAN : interpolate(pyramid[level], shrink * pixel);
+    const bool is_hidden = pixel[0] < 0 || (!mask.empty() && mask(cvRound(pixel[1]), cvRound(pixel[0])) == 0);
+    return is_hidden ? NAN : interpolate(pyramid[level], shrink * pixel);
   });
   return {grid_, grey};
 }

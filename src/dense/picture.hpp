@@ -29,8 +29,8 @@ class Resampler {
  public:
   explicit Resampler(const Lens& lens);
 
-  // Of 8-bit grey or BGR pixels.
-  Picture picture(const cv::Mat& pixels) const;
+  // Of 8-bit grey or BGR pixels. It shows nothing where a mask is 0.
+  Picture picture(const cv::Mat& pixels, const cv::Mat1b& mask = {}) const;
   // The same in colour, on the halved grid.
   cv::Mat3b colours(const cv::Mat& pixels) const;
 

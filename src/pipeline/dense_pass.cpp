@@ -88,7 +88,7 @@ Shot develop(Exposure& exposure, const Atlas& atlas, const Resampler& resampler)
             .group = map.group_of(seat.node),
             .world_from_cam = frame.odom_from_rig * frame.rig_from_view(view),
             .keyframe_from_world = map.world_from(seat).inverse(),
-            .fine = resampler.picture(pixels),
+            .fine = resampler.picture(pixels, image.mask),
             .bgr = resampler.colours(pixels)};
   shot.coarse = {halved(shot.fine.grid), halved(shot.fine.grey)};
   shot.guides = guides_of(view, shot, map);

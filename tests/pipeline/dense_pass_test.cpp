@@ -3,7 +3,9 @@
 #include <unordered_map>
 
 #include <gtest/gtest.h>
+#include <opencv2/core.hpp>
 
+#include "dense/depth_map.hpp"
 #include "dense/voxel.hpp"
 #include "geometry/statistics.hpp"
 #include "io/files.hpp"
@@ -82,8 +84,15 @@ class DenseRun : public InFolder {
     sim::Simulation again(world);
     Slam slam(simulation.rig(), folder / "map.db");
     while (auto image = simulation.next()) slam.add(std::move(*image));
-    return slam.finish(DenseOptions{[&] { return again.next(); }, proceed});
+    const auto next = [&] {
+      std::optional<Image> image = again.next();
+      if (image) image->mask = mask;
+      return image;
+    };
+    return slam.finish(DenseOptions{next, proceed});
   }
+
+  cv::Mat1b mask;
 };
 
 TEST_F(DenseRun, GivesSingleWallsInARoomThatIsCircledTwice) {
@@ -128,6 +137,29 @@ TEST_F(DenseRun, KeepsTheDepthFoundBeforeItIsStopped) {
   EXPECT_EQ(depths, 1);
   EXPECT_FLOAT_EQ(results.cloud.at(0).normal.norm(), 1);
   EXPECT_EQ(load_results(folder / "map.db").cloud.size(), results.cloud.size());
+}
+
+TEST_F(DenseRun, KeepsNoDepthUnderAMask) {
+  const sim::SimulationOptions world{.world = sim::World::kRoom,
+                                     .rig = sim::named_rig("handheld", 0.4),
+                                     .path = sim::room_path(1),
+                                     .depth = true};
+  const Lens& lens = world.rig[0].lens;
+  mask = cv::Mat1b(lens.height(), lens.width(), 255);
+  mask.rowRange(2 * lens.height() / 3, lens.height()) = 0;
+  run(world);
+  int above = 0;
+  int below = 0;
+  Store::open(folder / "map.db").read([&](const Record& record) {
+    if (!std::holds_alternative<SubmapDepth>(record)) return;
+    for (const DepthImage& image : std::get<SubmapDepth>(record).images) {
+      const cv::Mat1b known = unpack(image).confidences;
+      above += cv::countNonZero(known.rowRange(0, known.rows / 2));
+      below += cv::countNonZero(known.rowRange(3 * known.rows / 4, known.rows));
+    }
+  });
+  EXPECT_GT(above, 1000);
+  EXPECT_EQ(below, 0);
 }
 
 }  // namespace
