@@ -47,7 +47,8 @@ void Sketch::adopt(const GuidedPose& pose, const Rig& rig) {
 
 Evidence check_against_flow(const Sketch& first, const Sketch& second, const Rig& rig) {
   constexpr double kFlowShare = 0.3;
-  constexpr double kSlackRad = 0.01;
+  // A network that gives metres regresses its poses, and may be three degrees off when all is well.
+  const double slack_rad = second.scale_source == ScaleSource::kNetwork ? 0.1 : 0.01;
   constexpr double kStillShare = 0.4;  // the rest of the tracks may be on things that move
   if (first.is_blank || second.is_blank) return Evidence::kContradicts;
   const SE3 motion = second.frame.odom_from_rig.inverse() * first.frame.odom_from_rig;
@@ -71,7 +72,7 @@ Evidence check_against_flow(const Sketch& first, const Sketch& second, const Rig
     }
   }
   if (std::ssize(flows_rad) < kMinInliers) return Evidence::kTooLittle;
-  return quantile(std::move(misses_rad), kStillShare) < kSlackRad + kFlowShare * median(std::move(flows_rad))
+  return quantile(std::move(misses_rad), kStillShare) < slack_rad + kFlowShare * median(std::move(flows_rad))
              ? Evidence::kAgrees
              : Evidence::kContradicts;
 }

@@ -8,7 +8,7 @@ import struct
 import subprocess
 
 import pytest
-from test_run import ANYRIG, anyrig, error_of
+from test_run import ANYRIG, anyrig, error_of, summary_of
 
 LENS = (
     "camera_model: pinhole, intrinsics: [200, 200, 111.5, 111.5], resolution: [224, 224], "
@@ -77,6 +77,10 @@ def test_learns_to_follow_an_unseen_drive(tmp_path, stereo):
     assert drift < blind
 
     run = ["--odometry", "streamrig", "--model", model, "--odometry-only", "--threads", "1"]
+    anyrig("run", unseen, "-o", tmp_path / "run", *run)
+    assert summary_of(tmp_path / "run")["posed"] == 150
+    score = anyrig("eval", tmp_path / "run/trajectory.tum", unseen / "truth.tum", "--json").stdout
+    assert json.loads(score)["drift_pct"] < blind
     assert "for a rig of 1 camera, and the recording has 2" in error_of(
         "run", stereo, "-o", tmp_path / "no", *run
     )
