@@ -84,8 +84,7 @@ class NetworkDepth : public InFolder {
   std::vector<ColouredPoint> cloud_of(const Footage& footage, const SlamOptions& options) {
     Slam slam(footage.rig, folder / std::to_string(runs_++), options);
     for (const Image& image : footage.images) slam.add(image);
-    const auto again = [&, next = footage.images.begin()]() mutable { return std::optional(*next++); };
-    return slam.finish(DenseOptions{again}).cloud;
+    return slam.finish(DenseOptions{footage.replay()}).cloud;
   }
 
  private:

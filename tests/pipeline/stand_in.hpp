@@ -35,6 +35,13 @@ struct Footage {
     return placeholder_rig(std::array{stream, stream}, rig[1].rig_from_cam.translation().norm());
   }
 
+  // The images once more, as for DenseOptions.
+  auto replay() const {
+    return [next = images.begin(), end = images.end()]() mutable {
+      return next == end ? std::nullopt : std::optional(*next++);
+    };
+  }
+
   Rig rig;
   Trajectory path;
   Trajectory truth;

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "io/files.hpp"
+#include "pipeline/stored.hpp"
 #include "pipeline/window_trial.hpp"
 
 namespace anyrig {
@@ -82,6 +84,30 @@ TEST(WindowOdometry, NonsenseIsLostTrackingAndBendsNoPiece) {
   EXPECT_GT(posed, footage.truth.size() * 3 / 4);
   EXPECT_THAT(trial.warnings, Contains(HasSubstr("did not bear out")));
   EXPECT_THAT(run(footage, {.raves = [](TimeNs, bool) { return true; }}).pieces, testing::IsEmpty());
+}
+
+class WindowMap : public InFolder {};
+
+TEST_F(WindowMap, IsDenseOpensAgainAndServesTheSparseOdometry) {
+  const Footage footage(assisted_drive(sim::drive_path(50), 0.4));
+  SlamOptions options;
+  use_window_odometry(std::make_shared<StandIn>(footage, Faults{}), {}, options);
+  Slam slam(footage.rig, folder / "window.db", options);
+  for (const Image& image : footage.images) slam.add(image);
+  const Results results = slam.finish(DenseOptions{footage.replay()});
+  EXPECT_EQ(results.scale_source, ScaleSource::kStereo);
+  EXPECT_GT(results.cloud.size(), 10 * results.landmarks);
+  const Results loaded = load_results(folder / "window.db");
+  EXPECT_EQ(loaded.cloud.size(), results.cloud.size());
+  EXPECT_LT(evaluate(associate(loaded.pieces.at(0), footage.truth, 1)).ate_m, 0.5);
+
+  Slam later({footage.rig[0]}, folder / "later.db", {.earlier_map = folder / "window.db"});
+  for (const Image& image : footage.images) {
+    if (image.camera == 0) later.add(image);
+  }
+  const Results again = later.finish();
+  EXPECT_TRUE(again.in_earlier_map);
+  EXPECT_LT(evaluate(associate(again.pieces.at(0), footage.truth, 1)).ate_m, 0.5);
 }
 
 }  // namespace
