@@ -9,7 +9,7 @@ namespace anyrig {
 SlamLoop::SlamLoop(RecordSink sink, const AtlasOptions& options, Pace pace)
     : sink_(std::move(sink)), pace_(pace), atlas_(options) {}
 
-SlamLoop::~SlamLoop() { background_.wait(); }
+SlamLoop::~SlamLoop() noexcept { background_.wait(); }
 
 void SlamLoop::recall(const Record& record) {
   atlas_.apply(record);

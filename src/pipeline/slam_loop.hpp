@@ -32,7 +32,7 @@ enum class Pace : std::uint8_t {
 class SlamLoop {
  public:
   explicit SlamLoop(RecordSink sink, const AtlasOptions& options = {}, Pace pace = Pace::kRecording);
-  ~SlamLoop();
+  ~SlamLoop() noexcept;
 
   // Before start(): gives the atlas a record of an earlier run, which does not go to the sink.
   void recall(const Record& record);
