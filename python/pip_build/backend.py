@@ -49,7 +49,7 @@ def use_environment() -> dict[str, str]:
     """Returns CMake's settings. They are the Makefile's, so that both share the compile cache."""
     subprocess.run([ROOT / "tools/environment.sh"], check=True)
     environment = (ROOT / ".env").resolve()
-    os.environ["PATH"] += os.pathsep + str(environment / "bin")
+    os.environ["PATH"] = f"{environment / 'bin'}{os.pathsep}{os.environ['PATH']}"  # for its CMake
     os.environ.setdefault("CCACHE_DIR", str(Path.home() / ".cache/anyrig/ccache"))
     os.environ.update(
         CCACHE_BASEDIR=str(ROOT), CCACHE_NOHASHDIR="1", CCACHE_COMPILERCHECK="%compiler% --version"
