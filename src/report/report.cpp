@@ -16,7 +16,7 @@ using Json = nlohmann::ordered_json;
 
 // These lists grow with the run, and the page needs only their lengths.
 void count_long_lists(Json& summary) {
-  if (!summary.contains("pieces")) return;
+  if (summary.contains("groups")) return;  // a merge has none of them
   summary["pieces"] = summary["pieces"].size();
   for (Json& mount : summary["calibration"]) {
     mount["knocks"] = mount["moved_at_s"].size();

@@ -212,9 +212,12 @@ def test_black_frames_end_in_an_error(recording, tmp_path):
     assert "no keyframes" in error_of("export", tmp_path / "run", "-o", tmp_path / "exported")
 
 
-@pytest.mark.parametrize("version", [1])
+@pytest.mark.parametrize("version", [1, 2])
 def test_a_map_of_each_released_format_opens_whole(version, tmp_path):
-    """The maps are of `simulate --world room --size 0.25 --length 0.5 --fps 10`, run with --dense."""
+    """The maps are of `simulate --world room --size 0.25 --length 0.5 --fps 10`, run with --dense.
+
+    Version 2's was then merged.
+    """
     stored = Path(__file__).parent / "maps" / f"version-{version}"
     (tmp_path / "map.db").write_bytes(lzma.decompress(stored.with_suffix(".db.xz").read_bytes()))
     assert map_of(tmp_path / "map.db")["keyframes"] == 6

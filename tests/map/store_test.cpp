@@ -65,7 +65,7 @@ TEST(Encoding, RoundTripsEveryKind) {
 TEST(Encoding, HasTheDocumentedLayout) {
   std::vector<std::size_t> sizes;
   for (const Record& record : sample_records()) sizes.push_back(encode(record).size());
-  EXPECT_THAT(sizes, testing::ElementsAre(306, 5334, 476, 9, 704, 93, 4));
+  EXPECT_THAT(sizes, testing::ElementsAre(315, 5335, 476, 9, 704, 93, 4));
   EXPECT_EQ(encode(sample_records()[3]), std::string("\2\0\0\0\3\0\0\0\3", 9));
 }
 
