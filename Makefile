@@ -18,7 +18,7 @@ CONFIGURE := $(ENV)/bin/cmake -S . -B build -G Ninja --log-level=WARNING -DCMAKE
 	-DCMAKE_PREFIX_PATH=$(ENV) -DCMAKE_CXX_COMPILER=$(ENV)/bin/g++ -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
 WITH_TORCH := -DANYRIG_TORCH_PREFIX=$(shell realpath -m .env-nn)
 
-.PHONY: help build core view python wheel debian demo test lint format benchmark clean configure-dev
+.PHONY: help build core view python wheel debian demo test sanitize fuzz figures lint format benchmark clean configure-dev
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -64,6 +64,13 @@ test: python ## Run the unit tests, and those of the command, Python and the pac
 	$(ENV)/bin/ctest --test-dir build --parallel $(JOBS) --output-on-failure --no-tests=error --progress
 	$(ENV)/bin/pytest --quiet -rs
 
+sanitize: configure-dev ## Run the tests under the address, undefined-behaviour and thread sanitizers
+	JOBS=$(JOBS) tools/sanitize.sh address
+	JOBS=$(JOBS) tools/sanitize.sh thread
+
+fuzz: configure-dev ## Fuzz each parser for ten minutes; FUZZ_S=... sets the seconds, PARSERS="..." picks some
+	JOBS=$(JOBS) tools/sanitize.sh fuzz $(PARSERS)
+
 lint: configure-dev ## Check format, static analysis and types; FILES="..." picks files
 	$(ENV)/bin/python tools/lint.py --jobs $(JOBS) $(FILES)
 
@@ -75,8 +82,13 @@ benchmark: configure-dev ## Time the kernels; FLAGS="..." goes to Google Benchma
 	@$(NINJA) benchmarks/all
 	for name in $(basename $(notdir $(wildcard benchmarks/*_benchmark.cpp))); do build/bin/$$name $(FLAGS) || exit; done
 
+figures: core ## Measure accuracy and speed on the public datasets under DATA=..., and on rendered recordings
+	$(if $(DATA),$(ENV)/bin/python benchmarks/figures.py "$(DATA)")
+	@tools/environment.sh dev
+	$(ENV)/bin/python benchmarks/all_round.py
+
 clean: ## Remove the build and the demo's output, but not the environment
-	rm -rf build build-wheel build-debian dist $(DEMO)
+	rm -rf build build-address build-thread build-wheel build-debian dist $(DEMO)
 
 configure-dev:
 	@tools/environment.sh dev

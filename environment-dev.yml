@@ -6,5 +6,5 @@ dependencies:
   - gtest
   - benchmark
   - clang-tools=22
-  - clang-22  # the built-in headers that clang-tidy needs
+  - clang-22  # the sanitizers, libFuzzer, and the built-in headers that clang-tidy needs
   - pip

@@ -1,6 +1,7 @@
 find_package(benchmark REQUIRED)
 find_package(OpenCV REQUIRED COMPONENTS calib3d features2d video)
 
+set(CMAKE_UNITY_BUILD OFF) # each is one source
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(source ${sources})
   get_filename_component(name ${source} NAME_WE)

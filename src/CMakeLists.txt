@@ -2,6 +2,7 @@
 function(anyrig_library folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "_module\\.cpp$")
+  anyrig_compile_kernels_alone(${sources})
   add_library(anyrig_${folder} STATIC ${sources})
   target_include_directories(anyrig_${folder} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
   target_compile_features(anyrig_${folder} INTERFACE cxx_std_20)
@@ -64,6 +65,8 @@ set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O1)
 # Loaded only for a model. Like Rerun's, once it has been asked for, it is kept in step with the program.
 if(ANYRIG_TORCH_PREFIX)
   add_subdirectory(nn)
+endif()
+if(ANYRIG_TORCH_PREFIX AND NOT ANYRIG_SANITIZE) # the sanitizers refuse the way that it is loaded
   file(GLOB_RECURSE adapters CONFIGURE_DEPENDS learned/*_module.cpp)
   add_library(anyrig_learned_module MODULE ${adapters})
   set_target_properties(anyrig_learned_module PROPERTIES OUTPUT_NAME anyrig_learned)

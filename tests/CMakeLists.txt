@@ -32,3 +32,5 @@ anyrig_test(report anyrig_report)
 if(TARGET anyrig_nn)
   anyrig_test(nn anyrig_nn)
 endif()
+
+add_subdirectory(fuzz)

@@ -39,7 +39,7 @@ def project_files() -> list[Path]:
 def direct_includes(file: Path) -> set[Path]:
     names = re.findall(r'^\s*#\s*include "(.+?)"', file.read_text(), re.MULTILINE)
     candidates = (folder / name for name in names for folder in (file.parent, Path("src"), Path("tests")))
-    return {Path(os.path.normpath(path)) for path in candidates if path.is_file()}
+    return {path.resolve().relative_to(ROOT) for path in candidates if path.is_file()}
 
 
 def with_includes(source: Path) -> set[Path]:
@@ -49,8 +49,18 @@ def with_includes(source: Path) -> set[Path]:
     return found
 
 
-def units_for(files: list[Path]) -> list[Path]:
-    """The translation units that cover these files: a header is checked through a source that includes it."""
+def compiled_units() -> dict[Path, tuple[Path, str]]:
+    """For each source, the file that the compiler is given, which may be a batch of several, and its command."""
+    units = {}
+    for entry in json.loads(Path("build/compile_commands.json").read_text()):
+        unit = Path(entry["file"]).resolve().relative_to(ROOT)
+        for source in direct_includes(unit) if unit.parent.name == "Unity" else [unit]:
+            units[source] = unit, entry["command"]
+    return units
+
+
+def sources_for(files: list[Path]) -> list[Path]:
+    """The sources that cover these files: a header is checked through a source that includes it."""
     units = [file for file in files if file.suffix == ".cpp"]
     sources = [file for file in project_files() if file.suffix == ".cpp"]
     for header in (file for file in files if file.suffix == ".hpp"):
@@ -63,19 +73,20 @@ def fingerprint(unit: Path, context: str) -> str:
     """Equal in any clone in which clang-tidy would see the same thing."""
     digest = hashlib.sha256(context.replace(str(TOOLS.parent), ".env").replace(str(ROOT), ".").encode())
     for file in SETTINGS + sorted(with_includes(unit)):
-        digest.update(f"{file}\0".encode() + file.read_bytes())
+        digest.update(f"{file}\0".encode() + file.read_bytes().replace(bytes(ROOT), b"."))
     return digest.hexdigest()
 
 
 def tidy(files: list[Path], jobs: int) -> bool:
     version = subprocess.check_output([TOOLS / "clang-tidy", "--version"], text=True)
-    database = json.loads(Path("build/compile_commands.json").read_text())
-    commands = {Path(entry["file"]).resolve(): entry["command"] for entry in database}
+    compiled = compiled_units()
     # An optional module that is not built has no headers to be checked against.
-    units = [
-        unit for unit in units_for(files) if ROOT / unit in commands or not any(map(unit.match, OPTIONAL))
-    ]
-    marks = {unit: PASSES / fingerprint(unit, version + commands.get(ROOT / unit, "")) for unit in units}
+    commands = dict(
+        compiled.get(source, (source, ""))
+        for source in sources_for(files)
+        if source in compiled or not any(map(source.match, OPTIONAL))
+    )
+    marks = {unit: PASSES / fingerprint(unit, version + command) for unit, command in commands.items()}
     stale = [unit for unit, mark in marks.items() if not mark.exists()]
     print(f"clang-tidy: {len(stale)} to check, {len(marks) - len(stale)} unchanged", flush=True)
 

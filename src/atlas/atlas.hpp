@@ -43,13 +43,7 @@ class Atlas {
   // recognised afterwards.
   Solution conclude(bool refine);
 
-  // As in RunPoses, for the newest run.
-  void add_poses(const Submap& submap, std::map<int, Trajectory>& trajectories) const {
-    RunPoses(map_, map_.newest_run()).add_poses(submap, trajectories);
-  }
-  Frame in_world(const Keyframe& keyframe) const {
-    return RunPoses(map_, map_.newest_run()).in_world(keyframe);
-  }
+  RunPoses poses_of_newest_run() const { return {map_, map_.newest_run()}; }
 
   const Map& map() const { return map_; }
   // What refinement made of the newest run's cameras.

@@ -14,7 +14,7 @@ namespace {
 
 // In heights of the camera.
 constexpr double kThickness = 0.04;  // to either side
-constexpr double kReach = 8;
+constexpr double kPatchReach = 8;
 constexpr double kMinWidth = 0.15;  // the standard deviation of its points, where they spread least
 
 constexpr double kMaxBend = 0.03;  // how far real ground may fall away from the plane, per distance
@@ -22,7 +22,7 @@ constexpr int kTrials = 2000;
 constexpr int kMinPoints = 15;
 
 bool is_within_reach(const GroundPatch& patch, const Vec3& offset) {
-  return offset.squaredNorm() < kReach * kReach * patch.height * patch.height;
+  return offset.squaredNorm() < kPatchReach * kPatchReach * patch.height * patch.height;
 }
 
 // A table is as flat as the floor, but things show beneath it.

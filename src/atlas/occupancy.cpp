@@ -62,9 +62,9 @@ void for_each_ray(const std::vector<Scan>& scans, double reach_m, const Visit& v
 }
 
 // Counts the rays that end in each cell, and then those that cross it.
-class Evidence {
+class Votes {
  public:
-  Evidence(const Eigen::AlignedBox2d& bounds_m, double cell_m, const OccupancyOptions& options)
+  Votes(const Eigen::AlignedBox2d& bounds_m, double cell_m, const OccupancyOptions& options)
       : options_(options),
         cell_m_(cell_m),
         origin_m_(((bounds_m.min() / cell_m).array().floor() - 1) * cell_m) {
@@ -172,10 +172,10 @@ OccupancyGrid occupancy_of(const std::vector<Scan>& scans, const OccupancyOption
   Eigen::AlignedBox2d bounds_m;
   for_each_ray(scans, reach_m,
                [&](const GroundRay& ray) { bounds_m.extend(ray.from.head<2>()).extend(ray.to.head<2>()); });
-  Evidence evidence(bounds_m, options.cell_m.value_or(default_cell_m(range_m)), options);
-  for_each_ray(scans, reach_m, [&](const GroundRay& ray) { evidence.add_end(ray); });
-  for_each_ray(scans, reach_m, [&](const GroundRay& ray) { evidence.add_path(ray); });
-  return std::move(evidence).conclude();
+  Votes votes(bounds_m, options.cell_m.value_or(default_cell_m(range_m)), options);
+  for_each_ray(scans, reach_m, [&](const GroundRay& ray) { votes.add_end(ray); });
+  for_each_ray(scans, reach_m, [&](const GroundRay& ray) { votes.add_path(ray); });
+  return std::move(votes).conclude();
 }
 
 }  // namespace anyrig

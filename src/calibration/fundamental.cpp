@@ -12,7 +12,7 @@ namespace {
 using Vec9 = Eigen::Matrix<double, 9, 1>;
 using Mat9 = Eigen::Matrix<double, 9, 9>;
 
-constexpr int kMinInliers = 40;
+constexpr int kMinEpipolarInliers = 40;
 
 // second' F first is this times F's entries.
 Vec9 row_of(const PointPair& pair, double bend) {
@@ -40,7 +40,7 @@ std::optional<FundamentalFit> fit_fundamental(std::span<const PointPair> pairs, 
   constexpr int kReweightings = 4;
   constexpr double kMinGap = 6;  // between the squared errors of the two best matrices
   const int size = static_cast<int>(pairs.size());
-  if (size < kMinInliers) return std::nullopt;
+  if (size < kMinEpipolarInliers) return std::nullopt;
   const double max_squared = threshold * threshold;
 
   Eigen::SelfAdjointEigenSolver<Mat9> solver;
@@ -68,7 +68,7 @@ std::optional<FundamentalFit> fit_fundamental(std::span<const PointPair> pairs, 
       normal += row * row.transpose() / (squared_gradient(fit.matrix, pair, bend) + 0.01);
       ++inliers;
     }
-    if (inliers < kMinInliers) return std::nullopt;
+    if (inliers < kMinEpipolarInliers) return std::nullopt;
     fit.matrix = solve(normal);
   }
   fit.is_unique = solver.eigenvalues()[1] > kMinGap * solver.eigenvalues()[0];

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::array kKernelWidthsPx{1.5, 0.6, 0.2, 0.0, 0.0};  // on top of each match's own noise
 constexpr double kInlierPx = 0.5;
-constexpr int kMinInliers = 30;
+constexpr int kMinPairInliers = 30;
 constexpr double kMinInlierShare = 0.65;
 // Neighbouring patches share their errors, so many matches know less than their number suggests.
 constexpr double kVarianceInflation = 3;
@@ -103,7 +103,7 @@ PairBelief initial_belief(const CameraPair& pair) {
 
 PairFit fit_matches(const CameraPair& pair, std::span<const PairMatch> matches, const PairBelief& prior,
                     const Turn& start) {
-  if (std::ssize(matches) < kMinInliers) return {};
+  if (std::ssize(matches) < kMinPairInliers) return {};
   const double pixel_rad = pair.pixel_rad();
   const Offsets offsets(pair, matches, start);
   const PairErrorMatrix prior_information = prior.covariance.llt().solve(PairErrorMatrix::Identity());
@@ -135,7 +135,7 @@ PairFit fit_matches(const CameraPair& pair, std::span<const PairMatch> matches, 
     fit.inliers.push_back(matches[i]);
   }
   const auto count = static_cast<double>(fit.inliers.size());
-  if (count < kMinInliers || count < kMinInlierShare * static_cast<double>(matches.size())) return {};
+  if (count < kMinPairInliers || count < kMinInlierShare * static_cast<double>(matches.size())) return {};
   fit.leverage /= count;
   fit.lens_pattern_rad = std::sqrt(fit.lens_pattern_rad / count);
   return fit;

@@ -1,12 +1,10 @@
 #include <iostream>
 
-#include <tbb/global_control.h>
-#include <tbb/task_arena.h>
-
 #include "cli/commands.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/progress.hpp"
 #include "cli/terminal.hpp"
+#include "cli/threads.hpp"
 #include "geometry/error.hpp"
 #include "io/kalibr.hpp"
 #include "io/recording.hpp"
@@ -81,15 +79,15 @@ void find_new(const CalibrateArguments& arguments) {
 }  // namespace
 
 void calibrate_command(const CalibrateArguments& arguments) {
-  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism,
-                                  arguments.threads.value_or(tbb::this_task_arena::max_concurrency()));
-  Recording recording(arguments.recording);
-  check_baseline(recording, arguments.baseline_m);
-  if (recording.rig()) {
-    check_given(recording, arguments);
-  } else {
-    find_new(arguments);
-  }
+  with_threads(arguments.threads, [&] {
+    Recording recording(arguments.recording);
+    check_baseline(recording, arguments.baseline_m);
+    if (recording.rig()) {
+      check_given(recording, arguments);
+    } else {
+      find_new(arguments);
+    }
+  });
 }
 
 }  // namespace anyrig

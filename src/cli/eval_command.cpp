@@ -53,7 +53,7 @@ struct Scores {
   double truth_paired_pct;
 };
 
-void print_json(const Scores& scores) {
+void print_scores_as_json(const Scores& scores) {
   const TrajectoryError& error = scores.error;
   const auto number = [](double value) { return format_fixed(value, 9); };
   std::cout << "{\n  \"ate_m\": " << number(error.ate_m)
@@ -67,7 +67,7 @@ void print_json(const Scores& scores) {
             << ",\n  \"truth_paired_pct\": " << number(scores.truth_paired_pct) << "\n}\n";
 }
 
-void print_text(const Scores& scores, bool with_scale) {
+void print_scores(const Scores& scores, bool with_scale) {
   const TrajectoryError& error = scores.error;
   std::cout << "ATE     " << format_fixed(error.ate_m, 4) << " m (at most "
             << format_fixed(std::ranges::max(error.errors_m), 4) << " m) over "
@@ -112,9 +112,9 @@ void eval_command(const EvalArguments& arguments) {
   };
   const Scores scores{evaluate(pairs, arguments.scale), paired_pct(estimate), paired_pct(truth)};
   if (arguments.json) {
-    print_json(scores);
+    print_scores_as_json(scores);
   } else {
-    print_text(scores, arguments.scale);
+    print_scores(scores, arguments.scale);
   }
   if (!arguments.no_plot) write_plot(pairs, scores.error, arguments);
 }

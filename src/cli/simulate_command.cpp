@@ -3,7 +3,6 @@
 #include <numbers>
 
 #include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
 
 #include "cli/commands.hpp"
 #include "cli/interrupt.hpp"
@@ -15,6 +14,7 @@
 #include "io/kalibr.hpp"
 #include "io/text.hpp"
 #include "io/tum.hpp"
+#include "jobs/arena.hpp"
 
 namespace anyrig {
 namespace {
@@ -89,7 +89,7 @@ void write_image(const Image& image, const SimulateArguments& arguments, double 
 // Until the end or Ctrl-C, which never separates images of the same instant. Returns how many it wrote.
 std::size_t write_images(const std::vector<Image>& images, const SimulateArguments& arguments,
                          double depth_units_per_m) {
-  tbb::task_arena arena(arguments.threads.value_or(int{tbb::task_arena::automatic}));
+  tbb::task_arena arena = arena_of(arguments.threads);
   const std::size_t batch = 4 * static_cast<std::size_t>(arena.max_concurrency());
   Progress progress("Rendering", std::ssize(images));
   std::size_t done = 0;

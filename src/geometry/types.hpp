@@ -3,6 +3,23 @@
 #include <cstdint>
 
 #include <Eigen/Core>
+#include <sophus/common.hpp>
+
+#include "geometry/error.hpp"
+
+// Sophus would print and abort, and a library must not.
+#undef SOPHUS_ENSURE_FAILED
+#define SOPHUS_ENSURE_FAILED(...) ::anyrig::fail_on_rotation()
+
+namespace anyrig {
+
+[[noreturn, gnu::cold, gnu::noinline]] inline void fail_on_rotation() {
+  throw Error(
+      "a rotation is not finite, or not a rotation; check the calibration, and any map or poses given");
+}
+
+}  // namespace anyrig
+
 #include <sophus/se3.hpp>
 
 namespace anyrig {

@@ -71,12 +71,18 @@ class Converter : public std::enable_shared_from_this<Converter> {
     scaler_.reset(sws_getCachedContext(scaler_.release(), size_.width, size_.height,
                                        static_cast<AVPixelFormat>(picture.format), size_.width, size_.height,
                                        AV_PIX_FMT_BGR24, SWS_BILINEAR, nullptr, nullptr, nullptr));
-    if (!scaler_ || sws_scale_frame(scaler_.get(), converted_.get(), &picture) < 0) return {};
-
-    const cv::Mat padded(size_, CV_8UC3, converted_->data[0], converted_->linesize[0]);
-    if (turns_ == 0) return padded.clone();
+    if (!scaler_) return {};
+    // FFmpeg writes whole vectors, past the end of a row.
+    const cv::Mat room(size_.height + 1, static_cast<int>(cv::alignSize(size_.width, 64)), CV_8UC3);
+    const std::array<std::uint8_t*, 4> planes{room.data};
+    const std::array<int, 4> strides{static_cast<int>(room.step)};
+    if (sws_scale(scaler_.get(), picture.data, picture.linesize, 0, size_.height, planes.data(),
+                  strides.data()) < 0)
+      return {};
+    cv::Mat stored = room(cv::Rect({}, size_));
+    if (turns_ == 0) return stored;
     cv::Mat upright;
-    cv::rotate(padded, upright, cv::ROTATE_90_CLOCKWISE + turns_ - 1);
+    cv::rotate(stored, upright, cv::ROTATE_90_CLOCKWISE + turns_ - 1);
     return upright;
   }
 
@@ -84,7 +90,6 @@ class Converter : public std::enable_shared_from_this<Converter> {
   int turns_;
   std::mutex mutex_;
   std::unique_ptr<SwsContext, void (*)(SwsContext*)> scaler_{nullptr, sws_freeContext};
-  Picture converted_{av_frame_alloc()};
 };
 
 }  // namespace anyrig::ffmpeg

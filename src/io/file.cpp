@@ -13,9 +13,9 @@ namespace fs = std::filesystem;
 
 constexpr std::uintmax_t kMaxFileBytes = std::uintmax_t{1} << 30;
 
-std::error_code last_error() { return {errno, std::generic_category()}; }
-
 }  // namespace
+
+std::error_code last_error() { return {errno, std::generic_category()}; }
 
 std::string read_file(const fs::path& path) {
   const auto failure = [&](const std::string& why) {

@@ -6,6 +6,9 @@
 
 namespace anyrig {
 
+// What errno holds.
+std::error_code last_error();
+
 // Throws Error if the file cannot be read, or exceeds 1 GiB.
 std::string read_file(const std::filesystem::path& path);
 

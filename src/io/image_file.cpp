@@ -44,6 +44,9 @@ cv::Mat decode(const fs::path& path) {
 cv::Mat decode_image_bytes(std::string_view bytes) {
   if (bytes.starts_with("\x89PNG")) return decode_png(bytes);
   if (bytes.starts_with("\xFF\xD8")) return decode_jpeg(bytes);
+  const std::optional<StatedSize> size = stated_size(bytes);
+  if (!size) return {};
+  check_image_size(size->width, size->height);
   return decode_with_opencv(bytes);
 }
 

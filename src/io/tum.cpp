@@ -32,10 +32,12 @@ void check_quaternion_order(const Row& title) {
 std::optional<Trajectory> read_dataset_truth(const std::filesystem::path& path) {
   if (std::filesystem::is_directory(path)) {
     if (std::optional<Trajectory> truth = nclt_session_truth(path)) return truth;
+    if (std::optional<Trajectory> truth = euroc_truth(path)) return truth;
     if (const auto file = kitti_360_truth_file(path)) return read_dataset_truth(*file);
-    throw Error(
-        path.string() +
-        " is a folder, but no NCLT session or KITTI-360 drive with data_poses; name the file of poses");
+    if (std::filesystem::exists(path / "groundtruth.txt")) return read_trajectory(path / "groundtruth.txt");
+    throw Error(path.string() +
+                " is a folder, but none of EuRoC, TUM RGB-D, KITTI-360 or NCLT with true poses; "
+                "name the file of poses");
   }
   const std::optional<Row> first = RowReader(path).next_data();
   if (first && is_nclt_truth(*first)) return read_nclt_truth(path);

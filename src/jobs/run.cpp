@@ -63,6 +63,27 @@ Results finish_densely(Slam& slam, RunFacts& facts, Watcher& watcher) {
   return results;
 }
 
+void play(Recording& recording, Slam& slam, std::optional<Viewer>& viewer, RunFacts& facts,
+          Watcher& watcher) {
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point answered = Clock::now();
+  while (!(facts.interrupted = watcher.interrupted())) {
+    std::optional<Image> image = recording.next();
+    if (!image) return;
+    if (image->camera == 0) {
+      watcher.progress("tracking", ++facts.frames, recording.streams().front().frames);
+      facts.frame_times_ns.push_back(image->time_ns);
+    }
+    if (viewer) viewer->watch(*image);
+    const std::optional<SlamEstimate> estimate = slam.add(std::move(*image));
+    if (!estimate) continue;
+    const Clock::time_point previous = std::exchange(answered, Clock::now());
+    facts.latencies_ms.push_back(std::chrono::duration<float, std::milli>(answered - previous).count());
+    facts.mounts.add(estimate->odometry.time_ns, estimate->odometry.mounts);
+    if (viewer) viewer->show(*estimate, slam.odometry());
+  }
+}
+
 Results track(Recording& recording, const RunArguments& arguments, SlamOptions options, RunFacts& facts,
               ViewSink* sink, FleetMember& fleet, Watcher& watcher) {
   if (facts.found) {
@@ -77,19 +98,7 @@ Results track(Recording& recording, const RunArguments& arguments, SlamOptions o
   if (sink != nullptr) viewer.emplace(*sink, rig);
   Slam slam(rig, arguments.output / "map.db", options);
   fleet.start(arguments.output / "map.db");
-  {
-    const std::int64_t total = recording.streams().front().frames;
-    while (!(facts.interrupted = watcher.interrupted())) {
-      std::optional<Image> image = recording.next();
-      if (!image) break;
-      if (image->camera == 0) watcher.progress("tracking", ++facts.frames, total);
-      if (image->camera == 0) facts.frame_times_ns.push_back(image->time_ns);
-      if (viewer) viewer->watch(*image);
-      const auto estimate = slam.add(std::move(*image));
-      if (estimate) facts.mounts.add(estimate->odometry.time_ns, estimate->odometry.mounts);
-      if (estimate && viewer) viewer->show(*estimate, slam.odometry());
-    }
-  }
+  play(recording, slam, viewer, facts, watcher);
   Results results = arguments.dense ? finish_densely(slam, facts, watcher) : slam.finish();
   std::ranges::move(slam.warnings(), std::back_inserter(facts.warnings));
   if (facts.found) results.cameras.inherit_sigmas(facts.found->cameras);

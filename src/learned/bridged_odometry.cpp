@@ -68,7 +68,7 @@ void BridgedOdometry::bridge(Gap& gap, const Submap& after) {
 
   const std::vector<PosedPicture> pictures = windows_->pose(photos);
   const auto part = [](const PosedPicture& a, const PosedPicture& b) {
-    return compare_pictures(b, a) == Evidence::kContradicts;
+    return compare_pictures(b, a) == Support::kContradicts;
   };
   if (pictures.empty() || std::ranges::adjacent_find(pictures, part) != pictures.end()) return;
   old_side.pictures = std::span(pictures).first(kSideKeyframes);

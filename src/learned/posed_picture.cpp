@@ -132,7 +132,7 @@ void adopt_outputs(std::span<PosedPicture> pictures, std::span<const GeometryNet
   }
 }
 
-Evidence compare_pictures(const PosedPicture& first, const PosedPicture& second) {
+Support compare_pictures(const PosedPicture& first, const PosedPicture& second) {
   constexpr double kMinSharedShare = 0.08;
   constexpr double kMinVariance = 9;  // in squared grey levels
   constexpr double kMinCorrelation = 0.7;
@@ -150,9 +150,9 @@ Evidence compare_pictures(const PosedPicture& first, const PosedPicture& second)
     ++textured;
     alike += covariance(0, 1) > kMinCorrelation * std::sqrt(covariance(0, 0) * covariance(1, 1)) ? 1 : 0;
   }
-  if (shared < kMinSharedShare * static_cast<double>(blocks.size())) return Evidence::kContradicts;
-  if (textured < kMinTextured) return Evidence::kTooLittle;
-  return alike >= kMinAlikeShare * textured ? Evidence::kAgrees : Evidence::kContradicts;
+  if (shared < kMinSharedShare * static_cast<double>(blocks.size())) return Support::kContradicts;
+  if (textured < kMinTextured) return Support::kTooLittle;
+  return alike >= kMinAlikeShare * textured ? Support::kAgrees : Support::kContradicts;
 }
 
 Similarity fit_window(std::span<const PoseMatch> matches, double scale) {

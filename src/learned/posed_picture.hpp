@@ -30,7 +30,7 @@ void adopt_outputs(std::span<PosedPicture> pictures, std::span<const GeometryNet
 
 // Do two pictures show the same, when the depth carries one over into the other? Without a common view they
 // contradict each other, and without texture in it there is too little evidence.
-Evidence compare_pictures(const PosedPicture& first, const PosedPicture& second);
+Support compare_pictures(const PosedPicture& first, const PosedPicture& second);
 
 // The same cameras in two frames of reference.
 struct PoseMatch {

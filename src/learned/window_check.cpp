@@ -116,7 +116,7 @@ std::variant<Loop, RejectionReason> check_window(const WindowSide& old, const Wi
   int agreeing = 0;
   for (const PosedPicture& recent : current.pictures) {
     const auto agrees = [&](const PosedPicture& earlier) {
-      return compare_pictures(recent, earlier) == Evidence::kAgrees;
+      return compare_pictures(recent, earlier) == Support::kAgrees;
     };
     if (std::ranges::any_of(old.pictures, agrees) && ++agreeing == kMinAgreeing) return answer;
   }

@@ -175,7 +175,7 @@ void WindowGuide::place(std::span<Slot* const> slots, std::span<const GeometryNe
     pose.scale_source = link.is_metric ? ScaleSource::kStereo : ScaleSource::kUnobservable;
     pose.inverse_range = [picture = primary[i], scale = static_cast<float>(link.odom_from_window.scale)](
                              const Vec3& bearing) { return picture.inverse_range(bearing) / scale; };
-    pose.is_doubtful = i > 0 && compare_pictures(primary[i], primary[i - 1]) == Evidence::kContradicts;
+    pose.is_doubtful = i > 0 && compare_pictures(primary[i], primary[i - 1]) == Support::kContradicts;
   }
 }
 

@@ -28,7 +28,7 @@ struct Estimate {
   SE3 odom_from_rig;               // smooth, and drifting
   double units_per_m = 1;          // exactly 1 with stereo or depth
   double scale_sigma = 0;          // of units_per_m, relative; infinite for one camera
-  Mat6 covariance = Mat6::Zero();  // of a twist in the rig's frame, relative to the landmarks in view
+  Mat6 covariance = Mat6::Zero();  // of the step from the last pose, as a twist in the rig's frame
   bool is_keyframe = false;
   std::vector<MountEstimate> mounts;  // of each camera, on the frames that measure them
 };

@@ -5,6 +5,7 @@
 #include <tbb/parallel_for.h>
 
 #include "geometry/statistics.hpp"
+#include "odometry/step_covariance.hpp"
 
 namespace anyrig {
 namespace {
@@ -209,7 +210,6 @@ void FrameTracker::set_pose(const SE3& odom_from_rig) {
 
 // Blur and a rolling shutter make some frames noisier than the last few, but never without bound.
 double FrameTracker::error_scale() const {
-  constexpr double kMedianError = 1.177;  // of a two-dimensional standard normal
   std::vector<float> errors;
   for (const Attempt& attempt : attempts_) {
     if (attempt.followed && attempt.votes) errors.push_back(attempt.error);

@@ -9,6 +9,7 @@
 #include "odometry/bootstrap.hpp"
 #include "odometry/frame_tracker.hpp"
 #include "odometry/keyframe_builder.hpp"
+#include "odometry/step_covariance.hpp"
 
 namespace anyrig {
 namespace {
@@ -21,6 +22,11 @@ bool fire_together(const Frame& frame) {
   constexpr TimeNs kToleranceNs = 2'000'000;
   return std::ranges::all_of(
       frame.views, [&](const View& view) { return std::abs(view.time_ns - frame.time_ns) < kToleranceNs; });
+}
+
+UnitState unit_state_of(const Window& window) {
+  if (window.scale_sigma() == 0) return UnitState::kMeasured;
+  return window.is_young() ? UnitState::kYoung : UnitState::kSettled;
 }
 
 ScaleSource scale_source_of(const DistanceCounts& counts, const Rig& rig) {
@@ -58,16 +64,17 @@ std::optional<Estimate> Piece::track(Frame frame) {
   }
   const bool bootstrapped = attempt == Bootstrap::kDone;
   has_distances_ |= bootstrapped;
-  has_unit_ |= bootstrapped;
+  has_unit_ |= bootstrapped;  // before add_keyframe() asks
   window_.note_next_velocity(frame);
-  Estimate estimate{.covariance = fit->information.llt().solve(Mat6::Identity()),
-                    .is_keyframe = bootstrapped || leaders_failed || needs_keyframe(frame)};
+  const UnitState unit = unit_state_of(window_);
+  Estimate estimate{.is_keyframe = bootstrapped || leaders_failed || needs_keyframe(frame)};
   if (estimate.is_keyframe) {
     estimate.mounts =
         add_keyframe(frame, bootstrapped || window_.is_young() ? kBootstrapSteps : kRoutineSteps);
   } else {
     add_local_frame(frame);
   }
+  estimate.covariance = step_covariance(previous_.odom_from_rig, *fit, frame.odom_from_rig, unit);
   return conclude(frame, std::move(estimate));
 }
 

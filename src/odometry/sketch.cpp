@@ -45,12 +45,12 @@ void Sketch::adopt(const GuidedPose& pose, const Rig& rig) {
   }
 }
 
-Evidence check_against_flow(const Sketch& first, const Sketch& second, const Rig& rig) {
+Support check_against_flow(const Sketch& first, const Sketch& second, const Rig& rig) {
   constexpr double kFlowShare = 0.3;
   // A network that gives metres regresses its poses, and may be three degrees off when all is well.
   const double slack_rad = second.scale_source == ScaleSource::kNetwork ? 0.1 : 0.01;
   constexpr double kStillShare = 0.4;  // the rest of the tracks may be on things that move
-  if (first.is_blank || second.is_blank) return Evidence::kContradicts;
+  if (first.is_blank || second.is_blank) return Support::kContradicts;
   const SE3 motion = second.frame.odom_from_rig.inverse() * first.frame.odom_from_rig;
   std::vector<double> flows_rad, misses_rad;
   for (std::size_t index = 0; index < first.frame.views.size(); ++index) {
@@ -71,10 +71,10 @@ Evidence check_against_flow(const Sketch& first, const Sketch& second, const Rig
       misses_rad.push_back(miss_rad(after_from_before, point, seen));
     }
   }
-  if (std::ssize(flows_rad) < kMinInliers) return Evidence::kTooLittle;
+  if (std::ssize(flows_rad) < kMinInliers) return Support::kTooLittle;
   return quantile(std::move(misses_rad), kStillShare) < slack_rad + kFlowShare * median(std::move(flows_rad))
-             ? Evidence::kAgrees
-             : Evidence::kContradicts;
+             ? Support::kAgrees
+             : Support::kContradicts;
 }
 
 bool is_blank(const cv::Mat& pixels) {

@@ -22,10 +22,10 @@ struct Sketch {
   void adopt(const GuidedPose& pose, const Rig& rig);
 };
 
-enum class Evidence : std::uint8_t { kAgrees, kTooLittle, kContradicts };
+enum class Support : std::uint8_t { kAgrees, kTooLittle, kContradicts };
 
 // Does the motion between two posed keyframes explain how their tracks moved? Any sane network's passes.
-Evidence check_against_flow(const Sketch& first, const Sketch& second, const Rig& rig);
+Support check_against_flow(const Sketch& first, const Sketch& second, const Rig& rig);
 
 // Whether an image has next to no contrast, as when the lens is covered. A plain wall has more.
 bool is_blank(const cv::Mat& pixels);

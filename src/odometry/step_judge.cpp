@@ -49,9 +49,9 @@ void StepJudge::adopt(const GuidedPose& pose, const Rig& rig) {
 bool StepJudge::believes(const Sketch& next, const Rig& rig) {
   if (!last_ || !last_->is_posed || !next.is_posed || next.scale_source != last_->scale_source) return false;
   // Where there is nothing to follow, a guide that was right until now is the best there is.
-  const Evidence evidence = check_against_flow(*last_, next, rig);
-  const bool believed = evidence == Evidence::kAgrees ||
-                        (evidence == Evidence::kTooLittle && is_tracking_ && !next.is_doubtful);
+  const Support support = check_against_flow(*last_, next, rig);
+  const bool believed =
+      support == Support::kAgrees || (support == Support::kTooLittle && is_tracking_ && !next.is_doubtful);
   ++steps_;
   refused_steps_ += believed ? 0 : 1;
   return believed;

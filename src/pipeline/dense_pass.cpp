@@ -81,7 +81,7 @@ Shot develop(Exposure& exposure, const Atlas& atlas, const Resampler& resampler)
   if (pixels.empty()) return {};
   const Map& map = atlas.map();
   const Seat& seat = map.seats.at(keyframe->id);
-  const Frame frame = atlas.in_world(*keyframe);
+  const Frame frame = atlas.poses_of_newest_run().in_world(*keyframe);
   const View& view = frame.views[index];
   Shot shot{.keyframe = keyframe->id,
             .camera = view.camera,

@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "geometry/statistics.hpp"
 #include "io/file.hpp"
 
 namespace anyrig {
@@ -100,6 +101,10 @@ Json summary_of(const Results& results, const RunFacts& facts) {
                  {"odometry_only", facts.odometry_only},
                  {"threads", facts.threads}}},
                {"warnings", warnings_of(results, facts)}};
+  if (const std::vector<float>& latencies = facts.latencies_ms; !latencies.empty()) {
+    summary["frame_latency_ms"] = {
+        {"median", median(latencies)}, {"p99", quantile(latencies, 0.99)}, {"max", quantile(latencies, 1)}};
+  }
   if (facts.fleet) summary["fleet"] = facts.fleet->summary();
   if (facts.networks.model) summary["settings"]["model"] = *facts.networks.model;
   if (facts.networks.place_model) summary["settings"]["place_model"] = *facts.networks.place_model;

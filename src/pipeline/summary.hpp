@@ -18,6 +18,8 @@ struct RunFacts {
   std::string layout;
   int frames = 0;  // camera 0's images that were read
   std::vector<TimeNs> frame_times_ns;
+  std::vector<float>
+      latencies_ms;  // of each frame: reading, decoding and tracking it, and any wait for the map
   int threads = 0;
   NetworkOptions networks;
   bool odometry_only = false;

@@ -8,7 +8,8 @@ namespace {
 void pick_longest_piece(const Atlas& atlas, Survey& survey) {
   std::map<int, Trajectory> by_group;
   for (const Record& record : survey.records) {
-    if (const auto* const submap = std::get_if<Submap>(&record)) atlas.add_poses(*submap, by_group);
+    if (const auto* const submap = std::get_if<Submap>(&record))
+      atlas.poses_of_newest_run().add_poses(*submap, by_group);
   }
   for (auto& [group, trajectory] : by_group) {
     if (trajectory.size() <= survey.trajectory.size()) continue;

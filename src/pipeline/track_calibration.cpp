@@ -6,10 +6,10 @@
 #include <nlohmann/json.hpp>
 
 #include "calibration/rig_tracker.hpp"
-#include "io/file.hpp"
 #include "io/kalibr.hpp"
 #include "io/recording.hpp"
 #include "odometry/capture.hpp"
+#include "pipeline/summary.hpp"
 #include "vision/pyramid.hpp"
 
 namespace anyrig {
@@ -64,7 +64,7 @@ void write_calibration(const std::filesystem::path& folder, const TrackedCalibra
                      {"calibration", tracked.log.summary()},
                      {"time_s", {{"wall", tracked.wall_s}}},
                      {"warnings", tracked.warnings}};
-  write_file(folder / "summary.json", summary.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+  write_json(folder / "summary.json", summary);
 }
 
 }  // namespace anyrig

@@ -19,7 +19,7 @@ constexpr double kRightAngle = std::numbers::pi / 2;
 constexpr int kTwinColumn = 6;
 constexpr int kPassageColumn = 3;
 constexpr int kLastRow = 7;
-constexpr double kCellM = 20.0 / kTwinColumn;
+constexpr double kCorridorCellM = 20.0 / kTwinColumn;
 
 void add_furniture(Mesh& mesh, const Box& box, Random& random) {
   mesh.add_box(box, patchwork(random, 0.8, random.uniform(60, 135)), random);
@@ -57,7 +57,7 @@ void add_wall(Mesh& mesh, Box space, int side, double deepest_m, Site& site, Ran
   }
 }
 
-Point cell_centre(int column, int row) { return {column * kCellM, 0, row * kCellM}; }
+Point cell_centre(int column, int row) { return {column * kCorridorCellM, 0, row * kCorridorCellM}; }
 
 std::set<std::pair<int, int>> corridor_cells() {
   std::set<std::pair<int, int>> cells;
@@ -111,7 +111,7 @@ Mesh build_corridors(Random random) {
     Random local = random.fork(is_twin ? column - kTwinColumn : column).fork(row);
     const Box cell{cell_centre(column, row) + Point(0, kFloorBelowCameraM, 0),
                    0,
-                   {kCellM, kFloorBelowCameraM + kCeilingAboveCameraM, kCellM}};
+                   {kCorridorCellM, kFloorBelowCameraM + kCeilingAboveCameraM, kCorridorCellM}};
     Site site({});
     add_floor_and_ceiling(mesh, cell, local);
     for (int side = 0; side < 4; ++side) {

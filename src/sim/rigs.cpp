@@ -10,8 +10,6 @@
 namespace anyrig::sim {
 namespace {
 
-constexpr double kPi = std::numbers::pi;
-
 Lens centred_lens(int width, int height, double focal_px, std::vector<double> coefficients = {},
                   LensModel model = LensModel::kPinhole) {
   return Lens({model, width, height, focal_px, focal_px, (width - 1) / 2.0, (height - 1) / 2.0,
@@ -25,8 +23,8 @@ Rig kitti() { return stereo(centred_lens(1241, 376, 718), 0.54); }
 Rig kitti_360() {
   Rig rig = stereo(centred_lens(1408, 376, 552), 0.6);
   const Lens fisheye = centred_lens(700, 700, 668, {2.2, 0.02, 1.6, 0, 0}, LensModel::kUnified);
-  rig.push_back({fisheye, SE3(SO3::rotY(-kPi / 2), Vec3(-0.15, -0.3, -0.8))});
-  rig.push_back({fisheye, SE3(SO3::rotY(kPi / 2), Vec3(0.75, -0.3, -0.8))});
+  rig.push_back({fisheye, SE3(SO3::rotY(-std::numbers::pi / 2), Vec3(-0.15, -0.3, -0.8))});
+  rig.push_back({fisheye, SE3(SO3::rotY(std::numbers::pi / 2), Vec3(0.75, -0.3, -0.8))});
   return rig;
 }
 
@@ -36,7 +34,8 @@ Rig ring() {
   const Lens lens = centred_lens(640, 480, 480);  // 67 of the 72 degrees between cameras
   Rig rig;
   for (int i = 0; i < kCameras; ++i) {
-    rig.push_back({lens, SE3::transZ(-kRadiusM) * SE3::rotY(2 * kPi * i / kCameras) * SE3::transZ(kRadiusM)});
+    rig.push_back({lens, SE3::transZ(-kRadiusM) * SE3::rotY(2 * std::numbers::pi * i / kCameras) *
+                             SE3::transZ(kRadiusM)});
   }
   return rig;
 }

@@ -1,28 +1,9 @@
 """What the tests of inputs share: running the command, and a short simulated stereo drive."""
 
-import json
-import subprocess
-from pathlib import Path
-
 import numpy as np
 import yaml
+from command import anyrig
 from PIL import Image
-
-ANYRIG = Path(__file__).parents[2] / "build/bin/anyrig"
-
-
-def anyrig(*arguments, status=0):
-    result = subprocess.run([ANYRIG, *arguments], capture_output=True, text=True, timeout=300)
-    assert result.returncode == status, result.stderr
-    return result
-
-
-def error_of(*arguments):
-    return anyrig(*arguments, status=1).stderr.splitlines()[-1]
-
-
-def info(*arguments):
-    return json.loads(anyrig("info", *arguments, "--json").stdout)
 
 
 def run(output, *arguments):

@@ -4,7 +4,7 @@ import bags
 import numpy as np
 import pytest
 import yaml
-from drive import error_of, info
+from command import error_of, info
 from scipy.spatial.transform import Rotation
 
 LENS = {"camera_model": "pinhole", "intrinsics": [50, 51, 32, 24], "resolution": [64, 48]}

@@ -7,7 +7,8 @@ import sys
 import bags
 import numpy as np
 import pytest
-from drive import ANYRIG, Drive, anyrig, colours_of, error_of, info, numbers_in, run
+from command import ANYRIG, anyrig, error_of, info
+from drive import Drive, colours_of, numbers_in, run
 
 LEFT, RIGHT = "/stereo/left/image_raw", "/stereo/right/image_raw"
 

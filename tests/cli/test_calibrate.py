@@ -2,19 +2,11 @@
 
 import csv
 import json
-import subprocess
-from pathlib import Path
 
 import pytest
+from command import anyrig
 
-ANYRIG = Path(__file__).parents[2] / "build/bin/anyrig"
 RESULTS = ["calibration.csv", "rig.yaml"]
-
-
-def anyrig(*arguments, status=0):
-    result = subprocess.run([ANYRIG, *arguments], capture_output=True, text=True)
-    assert result.returncode == status, result.stderr
-    return result
 
 
 def calibrate(recording, out, *flags, cameras=(0, 1), rig=None, status=0):

@@ -5,7 +5,7 @@ import numpy as np
 import pycolmap
 import pytest
 import yaml
-from drive import error_of, info
+from command import error_of, info
 from PIL import Image
 
 

@@ -7,7 +7,8 @@ import time
 
 import numpy as np
 import pytest
-from drive import ANYRIG, Drive, anyrig, colours_of, error_of, info, numbers_in, run
+from command import ANYRIG, anyrig, error_of, info
+from drive import Drive, colours_of, numbers_in, run
 from PIL import Image
 from rtsp_server import FFMPEG, Camera
 

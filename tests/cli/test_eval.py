@@ -3,16 +3,14 @@
 import json
 import os
 import subprocess
-from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from command import ANYRIG
 from evo.core import metrics, sync
 from evo.tools import file_interface
 from scipy.spatial.transform import Rotation
-
-ANYRIG = Path(__file__).parents[2] / "build/bin/anyrig"
 
 
 def run_eval(*arguments):

@@ -8,12 +8,12 @@ import numpy as np
 import pycolmap
 import pytest
 import yaml
+from command import anyrig, error_of
 from evo.tools import file_interface
 from PIL import Image
 from scipy.interpolate import CubicSpline
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation, RotationSpline
-from test_run import anyrig, error_of
 
 Run = namedtuple("Run", "recording folder")
 OCCUPIED, UNKNOWN, FREE = 0, 205, 254

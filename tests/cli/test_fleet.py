@@ -12,11 +12,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import zenoh
+from command import ANYRIG, ROOT, anyrig, contents, error_of, summary_of
 from fleet_network import Proxy, free_endpoint, wait_until
 from scipy.spatial.transform import Rotation
-from test_run import ANYRIG, anyrig, contents, error_of, summary_of
 
-ROOT = Path(__file__).parents[2]
 CUT_S = float(os.environ.get("ANYRIG_CUT_S", "2"))
 
 

@@ -1,23 +1,19 @@
 """anyrig info, and what all commands share."""
 
+import functools
 import json
 import subprocess
-from pathlib import Path
 
+import command
 import pytest
 import yaml
+from command import ANYRIG
 from PIL import Image
 
-ANYRIG = Path(__file__).parents[2] / "build/bin/anyrig"
 LENS = {"camera_model": "pinhole", "intrinsics": [50, 51, 32, 24], "resolution": [64, 48]}
+# The program needs no activation.
+anyrig = functools.partial(command.anyrig, env={})
 CAM1_FROM_CAM0 = [[1, 0, 0, -0.25], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
-
-
-def anyrig(*arguments, status=0):
-    """Runs with no environment variables, as the program needs no activation."""
-    result = subprocess.run([ANYRIG, *arguments], capture_output=True, text=True, env={})
-    assert result.returncode == status, result.stderr
-    return result
 
 
 def cameras(*arguments):

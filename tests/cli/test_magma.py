@@ -4,7 +4,7 @@ import shutil
 import subprocess
 
 import pytest
-from test_run import ANYRIG, anyrig, error_of, summary_of
+from command import ANYRIG, anyrig, error_of, summary_of
 
 SEEDER = ANYRIG.with_name("anyrig-nn")
 BACKBONES = {"omega-tiny": "vggt_omega_1b_416_reproduce.pt", "salad-tiny": "dino_salad_2048_64.ckpt"}

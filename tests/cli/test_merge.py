@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import pycolmap
 import pytest
+from command import anyrig, error_of, summary_of
 from test_export import files_in
 from test_report import browser, facts_of, opened  # noqa: F401
-from test_run import anyrig, error_of, summary_of
 
 ODD = "rover <b>é & co"
 

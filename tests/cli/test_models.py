@@ -12,8 +12,8 @@ import threading
 from pathlib import Path
 
 import pytest
+from command import BIN, anyrig
 
-BIN = Path(__file__).parents[2] / "build/bin"
 COMMIT = "0123456789" * 4
 pytestmark = pytest.mark.skipif(
     not (BIN / "anyrig-nn").exists(), reason="the networks are not built; `make build` builds them"
@@ -21,11 +21,7 @@ pytestmark = pytest.mark.skipif(
 
 
 def call(program, *arguments, status=0, **variables):
-    result = subprocess.run(
-        [BIN / program, *arguments], capture_output=True, text=True, env=os.environ | variables
-    )
-    assert result.returncode == status, result.stderr
-    return result.stderr
+    return anyrig(*arguments, status=status, program=BIN / program, env=os.environ | variables).stderr
 
 
 @pytest.fixture(autouse=True)

@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from test_run import ANYRIG, anyrig, error_of, summary_of
+from command import ANYRIG, anyrig, error_of, summary_of
 
 SEEDER = ANYRIG.with_name("anyrig-nn")
 GEOMETRY = ["da3-tiny", "vggt-tiny", "omega-tiny", "loger-tiny", "loger-star-tiny"]

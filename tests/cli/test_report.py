@@ -5,24 +5,17 @@ import json
 import os
 import re
 import shutil
-import subprocess
-from pathlib import Path
 
 import pytest
+from command import ROOT, anyrig
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
-ROOT = Path(__file__).parents[2]
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 HOSTILE = b"<!--<script>\"'&amp;\\\xff<img src=x onerror=alert(1)><"  # and "script>" inside it
 PAINTED_PIXELS = """canvas => new Uint32Array(
     canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.buffer
 ).filter(Boolean).length"""
-
-
-def anyrig(*arguments, status=0):
-    result = subprocess.run([ROOT / "build/bin/anyrig", *arguments], capture_output=True)
-    assert result.returncode == status, result.stderr
 
 
 def simulate(folder, *flags):

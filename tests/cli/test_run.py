@@ -3,7 +3,6 @@
 import contextlib
 import json
 import lzma
-import resource
 import shutil
 import signal
 import sqlite3
@@ -13,30 +12,9 @@ import time
 from pathlib import Path
 
 import pytest
-from PIL import Image
+from command import ANYRIG, anyrig, contents, error_of, summary_of
 
-ANYRIG = Path(__file__).parents[2] / "build/bin/anyrig"
 EXPORTED = ["trajectory.tum", "cloud.ply", "rig.yaml"]
-
-
-def anyrig(*arguments, status=0, **options):
-    result = subprocess.run([ANYRIG, *arguments], capture_output=True, text=True, **options)
-    assert result.returncode == status, result.stderr
-    return result
-
-
-def error_of(*arguments, **options):
-    line = anyrig(*arguments, status=1, **options).stderr.splitlines()[-1]
-    assert line.startswith("anyrig: ")
-    return line
-
-
-def contents(folder, names=None):
-    return {path.name: path.read_bytes() for path in folder.iterdir() if names is None or path.name in names}
-
-
-def summary_of(run):
-    return json.loads((run / "summary.json").read_text())
 
 
 def map_of(path):
@@ -99,6 +77,8 @@ def test_writes_the_documented_files(recording, finished):
     summary = summary_of(finished)
     assert summary["frames"] == summary["posed"] == len(list((recording / "cam0").iterdir()))
     assert (summary["scale"], summary["loops"], summary["warnings"]) == ("stereo", 0, [])
+    latency = summary["frame_latency_ms"]
+    assert 0 < latency["median"] <= latency["p99"] <= latency["max"] < 1000 * summary["time_s"]["wall"]
     assert len(positions(finished / "trajectory.tum")) == summary["posed"]
     assert (finished / "cloud.ply").read_bytes().startswith(b"ply\nformat binary_little_endian")
     assert "Camera 1" in anyrig("info", finished / "rig.yaml").stdout
@@ -161,19 +141,6 @@ def test_ctrl_c_writes_what_there_is(recording, finished, tmp_path):
     assert "interrupted" in summary_of(tmp_path)["warnings"][0]
 
 
-def test_a_full_disk_loses_nothing_that_was_stored(recording, finished, tmp_path):
-    def limit_files():
-        size = (finished / "map.db").stat().st_size
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
-
-    error = error_of("run", recording, "-o", tmp_path, preexec_fn=limit_files)
-    assert "map.db" in error
-    assert "disk full" in error
-    anyrig("export", tmp_path, "-o", tmp_path)
-    assert_starts_like(tmp_path, finished)
-
-
 def test_starts_in_an_earlier_map_and_leaves_it_alone(recording, finished, tmp_path):
     before = contents(finished)
     anyrig("run", recording, "-o", tmp_path, "--map", finished)
@@ -198,18 +165,6 @@ def test_names_a_bad_map(recording, finished, tmp_path, spoil):
     assert str(bad) in error_of("info", bad)
     assert str(bad) in error_of("export", bad, "-o", tmp_path / "exported")
     assert str(bad) in error_of("run", recording, "-o", tmp_path / "run", "--map", bad)
-
-
-def test_black_frames_end_in_an_error(recording, tmp_path):
-    with Image.open(next((recording / "cam0").iterdir())) as first:
-        black = Image.new("L", first.size)
-    images = tmp_path / "black"
-    images.mkdir()
-    for index in range(10):
-        black.save(images / f"{index}.png")
-    rig = recording / "rig.yaml"
-    assert "light and texture" in error_of("run", images, images, "--calib", rig, "-o", tmp_path / "run")
-    assert "no keyframes" in error_of("export", tmp_path / "run", "-o", tmp_path / "exported")
 
 
 @pytest.mark.parametrize("version", [1, 2])

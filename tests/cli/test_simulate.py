@@ -3,20 +3,17 @@
 import signal
 import subprocess
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
+from command import ANYRIG, anyrig
 from PIL import Image
 
-ANYRIG = Path(__file__).parents[2] / "build/bin/anyrig"
 SMALL = ["--rig", "stereo", "--size", "0.1", "--length", "5"]
 
 
 def simulate(folder, *arguments, status=0):
-    result = subprocess.run([ANYRIG, "simulate", "-o", folder, *arguments], capture_output=True, text=True)
-    assert result.returncode == status, result.stderr
-    return result
+    return anyrig("simulate", "-o", folder, *arguments, status=status)
 
 
 def contents(folder):

@@ -8,7 +8,7 @@ import struct
 import subprocess
 
 import pytest
-from test_run import ANYRIG, anyrig, error_of, summary_of
+from command import ANYRIG, anyrig, error_of, summary_of
 
 LENS = (
     "camera_model: pinhole, intrinsics: [200, 200, 111.5, 111.5], resolution: [224, 224], "

@@ -4,11 +4,10 @@ import json
 import signal
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
+from command import ANYRIG, anyrig
 
-ANYRIG = Path(__file__).parents[2] / "build/bin/anyrig"
 PINHOLE = """cam0:
   camera_model: pinhole
   intrinsics: [240, 240, 203, 66]
@@ -35,12 +34,6 @@ PORTRAIT_FISHEYE = """cam0:
   distortion_coeffs: [0.03, -0.01, 0, 0]
   resolution: [240, 400]
 """
-
-
-def anyrig(*arguments, status=0):
-    result = subprocess.run([ANYRIG, *arguments], capture_output=True, text=True)
-    assert result.returncode == status, result.stderr
-    return result
 
 
 def simulate(folder, rig, *flags):

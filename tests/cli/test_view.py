@@ -12,17 +12,11 @@ import time
 from pathlib import Path
 
 import pytest
+from command import BIN, anyrig
 
-BIN = Path(__file__).parents[2] / "build/bin"
 needs_module = pytest.mark.skipif(
     not (BIN / "libanyrig_rerun.so").exists(), reason="the Rerun module is not built; `make view` builds it"
 )
-
-
-def anyrig(*arguments, status=0, program=BIN / "anyrig", **options):
-    result = subprocess.run([program, *arguments], capture_output=True, text=True, **options)
-    assert result.returncode == status, result.stderr
-    return result.stderr
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +90,7 @@ def test_streams_to_a_listener(drive, rerun, tmp_path):
 
 
 def test_other_runs_never_look_for_rerun(drive, tmp_path):
-    loaded = anyrig("run", drive, "-o", tmp_path, env={**os.environ, "LD_DEBUG": "files"})
+    loaded = anyrig("run", drive, "-o", tmp_path, env={**os.environ, "LD_DEBUG": "files"}).stderr
     assert "libtbb" in loaded
     assert "anyrig_rerun" not in loaded
     assert "librerun" not in loaded
@@ -105,14 +99,14 @@ def test_other_runs_never_look_for_rerun(drive, tmp_path):
 def test_says_how_to_get_the_module(drive, tmp_path):
     alone = shutil.copy(BIN / "anyrig", tmp_path)
     arguments = ["run", drive, "-o", tmp_path / "run", "--view", tmp_path / "view.rrd"]
-    assert "`make view`" in anyrig(*arguments, status=1, program=alone)
+    assert "`make view`" in anyrig(*arguments, status=1, program=alone).stderr
     assert not (tmp_path / "run").exists()
 
 
 @needs_module
 def test_names_a_target_that_cannot_work(drive, tmp_path):
     def error_of(target):
-        return anyrig("run", drive, "-o", tmp_path, "--view", target, status=1)
+        return anyrig("run", drive, "-o", tmp_path, "--view", target, status=1).stderr
 
     assert "ending in .rrd" in error_of("view.txt")
     assert "rig.yaml" in error_of(drive / "rig.yaml/view.rrd")

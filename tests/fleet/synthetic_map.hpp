@@ -7,8 +7,8 @@
 namespace anyrig::fleet {
 
 // The records of a robot that drives straight through random landmarks: a start, submaps and a solution.
-inline std::vector<Record> synthetic_map(unsigned seed, int submap_count) {
-  constexpr int kKeyframes = 3, kLandmarks = 60;
+inline std::vector<Record> synthetic_map(unsigned seed, int submap_count, int landmark_count = 60) {
+  constexpr int kKeyframes = 3;
   std::mt19937_64 random(seed);
   const auto uniform = [&](double low, double high) {
     return std::uniform_real_distribution(low, high)(random);
@@ -20,9 +20,9 @@ inline std::vector<Record> synthetic_map(unsigned seed, int submap_count) {
   for (int index = 0; index < submap_count; ++index) {
     Submap submap{rig, 0, ScaleSource::kDepth};
     const Vec3 start(0, 0, index * kKeyframes * 0.5);
-    for (int i = 0; i < kLandmarks; ++i) {
+    for (int i = 0; i < landmark_count; ++i) {
       Landmark& landmark = submap.landmarks.emplace_back();
-      landmark.id = index * kLandmarks + i;
+      landmark.id = index * landmark_count + i;
       landmark.point = {start, Vec3(uniform(-0.5, 0.5), uniform(-0.4, 0.4), 1).normalized(),
                         uniform(0.05, 0.2)};
       landmark.inverse_distance_sigma = uniform(1e-3, 1e-2);

@@ -10,7 +10,7 @@
 namespace anyrig {
 namespace {
 
-constexpr double kNoiseRad = 1e-3;
+constexpr double kBearingNoiseRad = 1e-3;
 constexpr int kSeeds = 40;
 
 TEST(FivePoint, FindsTheTrueEssentialMatrix) {
@@ -46,11 +46,11 @@ struct Views {
     truth = SE3(SO3::exp(sampler.vector(0.05)), travel_m).inverse();
     for (int i = 0; i < 400; ++i) {
       const Vec3 point = source(sampler);
-      first.push_back(sampler.noisy_bearing(point, kNoiseRad));
-      second.push_back(
-          sampler.noisy_bearing(truth * (i < 60 ? source(sampler) : point), i < 120 ? 0.03 : kNoiseRad));
+      first.push_back(sampler.noisy_bearing(point, kBearingNoiseRad));
+      second.push_back(sampler.noisy_bearing(truth * (i < 60 ? source(sampler) : point),
+                                             i < 120 ? 0.03 : kBearingNoiseRad));
     }
-    poses = estimate_relative_pose(first, second, 3 * kNoiseRad);
+    poses = estimate_relative_pose(first, second, 3 * kBearingNoiseRad);
   }
 
   double rotation_error(const RelativePose& pose) const {

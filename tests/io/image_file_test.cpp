@@ -81,10 +81,23 @@ TEST_F(ImageFile, AnyChangedByteOfAPngIsNoticed) {
 TEST_F(ImageFile, RefusesSizesPastTheLimits) {
   EXPECT_TRUE(
       refuses([&] { read_image(write("vast.pgm", "P5 900000 900000 255\n")); }, {"vast.pgm", "8192"}));
-  for (const char* name : {"wide.png", "wide.jpg", "wide.bmp"}) {
-    cv::imwrite(folder / name, cv::Mat::zeros(40, 8193, CV_8U));
+  for (const char* name : {"wide.png", "wide.jpg", "wide.bmp", "wide.ppm", "wide.tif", "wide.webp"}) {
+    cv::imwrite(folder / name, cv::Mat::zeros(40, 8193, CV_8UC3));
     EXPECT_TRUE(refuses([&] { read_image(folder / name); }, {name, "8193x40"}));
   }
+  cv::imwrite(folder / "lossy.webp", cv::Mat::zeros(8193, 40, CV_8UC3), {cv::IMWRITE_WEBP_QUALITY, 50});
+  EXPECT_TRUE(refuses([&] { read_image(folder / "lossy.webp"); }, {"40x8193"}));
+}
+
+TEST_F(ImageFile, RefusesAVastImageByItsHeaderAlone) {
+  using namespace std::string_literals;
+  const std::string tiff =
+      "MM\0*\0\0\0\10\0\2"              // the first directory follows, with two entries
+      "\1\0\0\3\0\0\0\1\x75\x30\0\0"    // the width, as a short
+      "\1\1\0\4\0\0\0\1\0\0\x4E\x20"s;  // the height, as a long
+  EXPECT_TRUE(refuses([&] { read_image(write("vast.tif", tiff)); }, {"30000x20000"}));
+  EXPECT_TRUE(
+      refuses([&] { read_image(write("vast.ppm", "P6\n# note\n30000 20000\n255\n")); }, {"30000x20000"}));
 }
 
 }  // namespace

@@ -163,6 +163,12 @@ TEST_F(Layouts, EurocPlacesCamerasOnTheBody) {
     EXPECT_EQ(recording.rig()->at(1).lens.intrinsics().coefficients[0], -0.1);
     EXPECT_EQ(play(recording), (Played{{0, 7, 0}, {1, 7, 1}}));
   }
+  // The body is at (1, 2, 3), turned so as to undo the camera's quarter turn about z.
+  write("mav0/state_groundtruth_estimate0/data.csv",
+        "#timestamp, p_RS_R_x [m]\r\n7,1,2,3,0.70710678,0,0,-0.70710678,9,9,9,0,0,0,0,0,0\r\n");
+  const TimedPose truth = read_trajectory(folder).at(0);
+  EXPECT_EQ(truth.time_ns, 7);
+  EXPECT_LT((truth.world_from_rig * SE3::trans(-1, -2, -3)).log().norm(), 1e-6);
 }
 
 TEST_F(Layouts, TumKnowsItsSensorsAndDepthScale) {
@@ -174,6 +180,8 @@ TEST_F(Layouts, TumKnowsItsSensorsAndDepthScale) {
   Recording recording({.inputs = {sequence}});
   EXPECT_NEAR(recording.rig().value()[0].lens.intrinsics().fx, 520.9, 0.1);
   EXPECT_FLOAT_EQ(recording.next()->depth_m().at<float>(0), 2);
+  write(sequence / "groundtruth.txt", "# ground truth\n1.0 4 5 6 0 0 0 1\n");
+  EXPECT_EQ(read_trajectory(sequence).at(0).world_from_rig.translation(), Vec3(4, 5, 6));
 
   fs::rename(sequence, folder / "renamed");
   EXPECT_FALSE(Recording({.inputs = {folder / "renamed"}}).rig());

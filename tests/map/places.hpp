@@ -5,7 +5,7 @@
 
 namespace anyrig {
 
-inline PlaceDescriptor collage_place(int seed, const View& view = {}) {
+inline PlaceDescriptor collage_place(int seed, const CollageView& view = {}) {
   const Pyramid pyramid = view.of(collage(seed));
   return describe_place(pyramid, 0, detect_corners(pyramid, 1));
 }

@@ -35,20 +35,20 @@ class TrueGuide : public Guide {
   std::vector<GuidedPose> poses_;
 };
 
-struct Outcome {
+struct GuidedOutcome {
   Trajectory truth;
   std::vector<Estimate> estimates;
   std::vector<Submap> submaps;
   std::vector<std::string> warnings;
 };
 
-Outcome drive(const TrueGuide::Spoiler& spoil, const std::vector<sim::TimeSpan>& covered = {}) {
+GuidedOutcome drive(const TrueGuide::Spoiler& spoil, const std::vector<sim::TimeSpan>& covered = {}) {
   sim::Simulation simulation({.rig = sim::named_rig("mono", 0.4),
                               .path = sim::drive_path(60),
                               .cameras = {{.covered = covered}},
                               .noise_grey = 2});
   GuidedOdometry odometry(std::make_unique<TrueGuide>(simulation, spoil), {});
-  Outcome outcome{simulation.truth()};
+  GuidedOutcome outcome{simulation.truth()};
   while (auto image = simulation.next()) {
     if (auto estimate = odometry.add(std::move(*image))) outcome.estimates.push_back(*estimate);
   }
@@ -60,7 +60,7 @@ Outcome drive(const TrueGuide::Spoiler& spoil, const std::vector<sim::TimeSpan>&
 }
 
 TEST(GuidedOdometry, PosesEveryFrameAndFindsLandmarksThatFitThePoses) {
-  const Outcome outcome = drive([](GuidedPose&) {});
+  const GuidedOutcome outcome = drive([](GuidedPose&) {});
   ASSERT_EQ(outcome.estimates.size(), outcome.truth.size());
   for (std::size_t i = 0; i < outcome.truth.size(); ++i) {
     const Estimate& estimate = outcome.estimates[i];
@@ -91,7 +91,7 @@ TEST(GuidedOdometry, PosesThatTheImagesContradictAreLostTracking) {
   const auto is_spoilt = [](TimeNs time_ns) { return time_ns > 3'000'000'000 && time_ns < 4'500'000'000; };
   for (const double turn_rad : {0.1, std::numeric_limits<double>::quiet_NaN()}) {
     int count = 0;
-    const Outcome outcome = drive([&](GuidedPose& pose) {
+    const GuidedOutcome outcome = drive([&](GuidedPose& pose) {
       if (!is_spoilt(pose.time_ns)) return;
       if (std::isnan(turn_rad)) pose.odom_from_rig->translation().x() = turn_rad;
       if (!std::isnan(turn_rad)) *pose.odom_from_rig *= SE3::rotX(++count * turn_rad);
@@ -109,7 +109,7 @@ TEST(GuidedOdometry, PosesThatTheImagesContradictAreLostTracking) {
 }
 
 TEST(GuidedOdometry, NoGuideIsBelievedWhileTheCameraIsCovered) {
-  const Outcome outcome = drive([](GuidedPose&) {}, {{2.95, 4.05}});
+  const GuidedOutcome outcome = drive([](GuidedPose&) {}, {{2.95, 4.05}});
   const auto lost = std::ranges::count(outcome.estimates, TrackingStatus::kLost, &Estimate::status);
   EXPECT_GE(lost, 11);
   EXPECT_LE(lost, 16);

@@ -37,7 +37,7 @@ struct Trial {
     }
     loop.conclude(refine);
     std::map<int, Trajectory> groups;
-    for (const Submap& submap : submaps) loop.atlas().add_poses(submap, groups);
+    for (const Submap& submap : submaps) loop.atlas().poses_of_newest_run().add_poses(submap, groups);
     for (auto& [group, trajectory] : groups) pieces.push_back(std::move(trajectory));
     std::ranges::stable_sort(pieces, std::greater{}, &Trajectory::size);
     loops = loop.atlas().loop_count();

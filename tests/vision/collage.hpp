@@ -27,7 +27,7 @@ inline cv::Mat collage(std::uint64_t seed) {
 }
 
 // How a second look at a picture differs from the first. It turns and zooms about the centre.
-struct View {
+struct CollageView {
   double roll_deg = 0;
   double zoom = 1;
   double gain = 1;

@@ -26,8 +26,8 @@ std::vector<int> one_group_each(std::size_t count) {
   return groups;
 }
 
-double share_found_again(const View& view, const Vec2f& error = Vec2f::Zero()) {
-  const Pyramid first = View{}.of(collage(1));
+double share_found_again(const CollageView& view, const Vec2f& error = Vec2f::Zero()) {
+  const Pyramid first = CollageView{}.of(collage(1));
   const std::vector<Vec2f> pixels = central_corners(first);
   std::vector<Vec2f> moved = pixels;
   for (Vec2f& pixel : moved) pixel = view(pixel) + error;
@@ -50,7 +50,7 @@ TEST(Descriptor, SurvivesRollLightZoomAndPositionError) {
 
 TEST(Descriptor, BitsAreBalancedAndUnrelatedPicturesDoNotMatch) {
   const auto describe_collage = [](int seed) {
-    const Pyramid pyramid = View{}.of(collage(seed));
+    const Pyramid pyramid = CollageView{}.of(collage(seed));
     return describe(pyramid, 0, central_corners(pyramid));
   };
   const std::vector<Descriptor> ours = describe_collage(1);
@@ -72,7 +72,7 @@ TEST(Descriptor, AnyPixelMayBeDescribed) {
 }
 
 TEST(Descriptor, InstructionSetsAgree) {
-  const Pyramid pyramid = View{}.of(collage(1));
+  const Pyramid pyramid = CollageView{}.of(collage(1));
   const std::vector<Vec2f> pixels = central_corners(pyramid);
   const std::vector<Descriptor> expected = describe(pyramid, 0, pixels);
   for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {

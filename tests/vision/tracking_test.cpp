@@ -22,7 +22,7 @@ cv::Mat picture(int seed) {
   return image;
 }
 
-Mat2f warp_of(const View& view) {
+Mat2f warp_of(const CollageView& view) {
   const cv::Matx23f warp = view.warp();
   return Mat2f{{warp(0, 0), warp(0, 1)}, {warp(1, 0), warp(1, 1)}};
 }
@@ -42,7 +42,7 @@ class Tracking : public OnEveryTarget {
   }
 
   // The error that this share of the corners stay within. One that is not found is infinitely wrong.
-  float error_px(double share, const View& view,
+  float error_px(double share, const CollageView& view,
                  const std::function<std::optional<Vec2f>(const Vec2f&)>& find) const {
     std::vector<float> errors;
     for (const Vec2f& pixel : pixels) {
@@ -55,13 +55,13 @@ class Tracking : public OnEveryTarget {
 
   Patch patch_at(const Vec2f& pixel) const { return cut_patch(first, 0, pixel); }
 
-  const Pyramid first = View{}.of(picture(1));
+  const Pyramid first = CollageView{}.of(picture(1));
   std::vector<Vec2f> pixels;
 };
 INSTANTIATE_TEST_SUITE_P(, Tracking, OnEveryTarget::targets(), OnEveryTarget::name);
 
 TEST_P(Tracking, FlowCrossesManyPixelsUnderAnyWarpAndLight) {
-  for (const View& view : {View{1}, View{40, 1.2}, View{-5, 0.85, 0.4}}) {
+  for (const CollageView& view : {CollageView{1}, CollageView{40, 1.2}, CollageView{-5, 0.85, 0.4}}) {
     const Pyramid second = view.of(picture(1));
     const auto find = [&](const Vec2f& pixel) {
       return follow(first, pixel, second, {view(pixel) + Vec2f(9, -6), warp_of(view)}, 3, 0);
@@ -106,7 +106,7 @@ TEST_P(Tracking, AlignmentIsExactToAFewHundredthsOfAPixelUnderAnyWarpAndLight) {
 }
 
 TEST_P(Tracking, AlignmentCorrectsMostOfAWrongWarp) {
-  const View view{5, 1.08};
+  const CollageView view{5, 1.08};
   const Pyramid second = view.of(picture(1));
   const Mat2f guess{{1, 0.05F}, {0, 0.97F}};
   float remaining = 0;
@@ -132,7 +132,7 @@ TEST_P(Tracking, AlignmentIsUnsureAlongAnEdge) {
   cv::Mat image(360, 480, CV_8U, cv::Scalar(40));
   image.colRange(240, 480) = 200;
   image(cv::Rect(0, 180, 480, 180)) += 10;
-  const Pyramid edge = View{}.of(image);
+  const Pyramid edge = CollageView{}.of(image);
   const Vec2f pixel(239.5F, 179.5F);
   const auto found = align_patch(cut_patch(edge, 0, pixel), edge, {pixel});
   ASSERT_TRUE(found);
@@ -140,7 +140,7 @@ TEST_P(Tracking, AlignmentIsUnsureAlongAnEdge) {
 }
 
 TEST_P(Tracking, SearchFindsThePatchOnALine) {
-  for (const View& view : {View{}, View{30, 1.3, 0.5}}) {
+  for (const CollageView& view : {CollageView{}, CollageView{30, 1.3, 0.5}}) {
     const Pyramid second = view.of(picture(1));
     const float spacing_px = search_spacing_px(warp_of(view), second);
     const auto find = [&](const Vec2f& pixel) {
@@ -151,7 +151,7 @@ TEST_P(Tracking, SearchFindsThePatchOnALine) {
 }
 
 TEST_P(Tracking, SearchRefusesARepeatingPattern) {
-  const Pyramid fence = View{}.of(cv::repeat(picture(1).colRange(0, 24), 1, 20));
+  const Pyramid fence = CollageView{}.of(cv::repeat(picture(1).colRange(0, 24), 1, 20));
   const Vec2f pixel(240, 180);
   const Patch patch = cut_patch(fence, 0, pixel);
   const std::vector<Vec2f> candidates = row_through(pixel, 2);
@@ -161,7 +161,7 @@ TEST_P(Tracking, SearchRefusesARepeatingPattern) {
 }
 
 TEST_P(Tracking, NothingMatchesABlank) {
-  const Pyramid blank = View{}.of(cv::Mat(360, 480, CV_8U, cv::Scalar(90)));
+  const Pyramid blank = CollageView{}.of(cv::Mat(360, 480, CV_8U, cv::Scalar(90)));
   const Vec2f& pixel = pixels.front();
   for (const auto& [from, to] : {std::pair(&first, &blank), {&blank, &first}, {&blank, &blank}}) {
     const Patch patch = cut_patch(*from, 0, pixel);

@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 
 enum class Format : std::uint8_t { kOther, kRos1, kMcap, kSqlite, kZstd };
 
-constexpr std::size_t kMagicBytes = 16;
+constexpr std::size_t kSniffedBytes = 16;
 
 Format format_starting(std::string_view start) {
   if (start.starts_with("#ROSBAG")) return Format::kRos1;
@@ -28,7 +28,7 @@ Format format_starting(std::string_view start) {
 Format format_of(const fs::path& path) {
   std::error_code unreadable;
   if (!fs::is_regular_file(path, unreadable)) return Format::kOther;
-  std::string start(kMagicBytes, '\0');
+  std::string start(kSniffedBytes, '\0');
   std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
   return format_starting(start);
 }
@@ -40,7 +40,7 @@ Error no_bag(const std::string& name) {
 // Looks at its first block before it unpacks the rest.
 UnpackedFile unpack_bag(const fs::path& path) {
   const OpenFile packed(path, path.string());
-  const Bytes start = decompress(Compression::kZstd, packed.read(0, 1 << 18), kMagicBytes);
+  const Bytes start = decompress(Compression::kZstd, packed.read(0, 1 << 18), kSniffedBytes);
   if (format_starting(start.view) == Format::kOther) throw no_bag(path.string());
   return UnpackedFile(packed);
 }

@@ -7,7 +7,7 @@
 namespace anyrig {
 namespace {
 
-using namespace bags;
+using bags::ImageTopic;
 
 // Cameras go by their topics if the calibration knows them all, and else by their order.
 std::vector<int> numbers_of(const std::vector<ImageTopic>& cameras,
@@ -15,14 +15,15 @@ std::vector<int> numbers_of(const std::vector<ImageTopic>& cameras,
   std::vector<int> by_topic;
   std::vector<int> by_order;
   for (const ImageTopic& camera : cameras) {
-    const auto entry = std::ranges::find(calibrated, without_transport(camera.topic.name), without_transport);
+    const auto entry =
+        std::ranges::find(calibrated, bags::without_transport(camera.topic.name), bags::without_transport);
     if (entry != calibrated.end()) by_topic.push_back(static_cast<int>(entry - calibrated.begin()));
     by_order.push_back(static_cast<int>(by_order.size()));
   }
   return by_topic.size() == cameras.size() ? by_topic : by_order;
 }
 
-void check_same_clock(const Bag& bag, const std::vector<ImageTopic>& cameras, Warnings& warnings) {
+void check_same_clock(const bags::Bag& bag, const std::vector<ImageTopic>& cameras, Warnings& warnings) {
   if (cameras.size() == 1) return;
   const auto first = time_span_ns(bag, cameras[0].topic);
   for (const ImageTopic& camera : std::span(cameras).subspan(1)) {
@@ -39,12 +40,12 @@ Sensors open_bag(const RecordingOptions& options, const std::optional<Calibratio
                  Warnings& warnings) {
   if (options.depth) throw Error("--depth is for folders of images; name a bag's depth among its --topics");
   if (options.fps) warnings.add("--fps has no effect, since the frames carry their own times");
-  const auto bag = std::make_shared<const Bag>(options.inputs, decoder, warnings);
+  const auto bag = std::make_shared<const bags::Bag>(options.inputs, decoder, warnings);
 
-  TopicWishes wishes{options.topics};
+  bags::TopicWishes wishes{options.topics};
   if (given)
     std::ranges::transform(given->cameras, std::back_inserter(wishes.calibrated), &CalibratedCamera::topic);
-  const TopicChoice choice = choose_topics(*bag, wishes, warnings);
+  const bags::TopicChoice choice = choose_topics(*bag, wishes, warnings);
   check_camera_count(choice.cameras.size());
   if (options.depth_units_per_m && !choice.depth)
     throw Error("--depth-scale needs depth images; add their topic to --topics");

@@ -9,10 +9,10 @@ namespace {
 constexpr std::uint64_t kMagicBytes = 8;
 constexpr std::uint64_t kPrefixBytes = 9;
 constexpr std::uint64_t kPeekBytes = 128;  // covers all of a chunk's or index's record but its payload
-constexpr std::uint64_t kIndexEntryBytes = 16;
+constexpr std::uint64_t kMcapEntryBytes = 16;
 constexpr std::uint64_t kLooseBytes = 1 << 20;
 
-enum class Op : std::uint8_t {
+enum class Opcode : std::uint8_t {
   kNone = 0,
   kFooter = 2,
   kSchema = 3,
@@ -22,9 +22,9 @@ enum class Op : std::uint8_t {
   kIndex = 7
 };
 
-void add_description(Op op, ByteReader in, Channels& channels) {
+void add_description(Opcode op, ByteReader in, Channels& channels) {
   const auto id = in.read<std::uint16_t>();
-  if (op == Op::kSchema) {
+  if (op == Opcode::kSchema) {
     channels.types_by_schema[id] = in.sized();
     return;
   }
@@ -35,12 +35,13 @@ void add_description(Op op, ByteReader in, Channels& channels) {
   channels.by_id[id] = {std::string(topic), is_ros ? schema : 0U, encoding == "cdr"};
 }
 
-void parse_chunk(std::string_view records, std::vector<ChunkEntry>& entries, Channels* channels) {
+void parse_mcap_chunk(std::string_view records, std::vector<ChunkEntry>& entries, Channels* channels) {
   for (ByteReader outer(records, ""); !outer.rest().empty();) {
-    const auto op = outer.read<Op>();
+    const auto op = outer.read<Opcode>();
     ByteReader in(outer.take(outer.read<std::uint64_t>()), "");
-    if ((op == Op::kSchema || op == Op::kChannel) && channels != nullptr) add_description(op, in, *channels);
-    if (op != Op::kMessage) continue;
+    if ((op == Opcode::kSchema || op == Opcode::kChannel) && channels != nullptr)
+      add_description(op, in, *channels);
+    if (op != Opcode::kMessage) continue;
     const auto channel = in.read<std::uint16_t>();
     in.take(4);  // sequence number
     const auto log_time_ns = in.read<std::int64_t>();
@@ -73,23 +74,24 @@ void add_loose(std::uint16_t channel, std::uint64_t offset, std::uint64_t bytes,
   ++(count != run.counts.end() ? *count : run.counts.emplace_back(channel, 0)).second;
 }
 
-void read_records(ChunkList& list) {
+void read_mcap_records(ChunkList& list) {
   const OpenFile& file = *list.file;
   for (std::uint64_t offset = kMagicBytes;;) {
     const Bytes peek = file.read(offset, kPeekBytes);
     ByteReader in(peek.view, "");
-    const auto op = in.read<Op>();
+    const auto op = in.read<Opcode>();
     const auto length = in.read<std::uint64_t>();
     const std::uint64_t content = offset + kPrefixBytes;
-    if (op == Op::kChunk) list.chunks.push_back(chunk_of(in, content, file));
-    if (op == Op::kFooter) list.is_cut_short = false;
-    if (op == Op::kNone || op == Op::kFooter || length > file.size() - content) return;
+    if (op == Opcode::kChunk) list.chunks.push_back(chunk_of(in, content, file));
+    if (op == Opcode::kFooter) list.is_cut_short = false;
+    if (op == Opcode::kNone || op == Opcode::kFooter || length > file.size() - content) return;
 
-    if (op == Op::kSchema || op == Op::kChannel)
+    if (op == Opcode::kSchema || op == Opcode::kChannel)
       add_description(op, {file.read(content, length).view, ""}, list.channels);
-    if (op == Op::kMessage) add_loose(in.read<std::uint16_t>(), offset, kPrefixBytes + length, list.chunks);
-    if (op == Op::kIndex && !list.chunks.empty() && length >= kIndexEntryBytes)
-      list.chunks.back().counts.emplace_back(in.read<std::uint16_t>(), length / kIndexEntryBytes);
+    if (op == Opcode::kMessage)
+      add_loose(in.read<std::uint16_t>(), offset, kPrefixBytes + length, list.chunks);
+    if (op == Opcode::kIndex && !list.chunks.empty() && length >= kMcapEntryBytes)
+      list.chunks.back().counts.emplace_back(in.read<std::uint16_t>(), length / kMcapEntryBytes);
     offset = content + length;
   }
 }
@@ -97,9 +99,9 @@ void read_records(ChunkList& list) {
 }  // namespace
 
 std::unique_ptr<BagFile> open_mcap(std::shared_ptr<const OpenFile> file, ChunkCache& cache) {
-  ChunkList list{std::move(file), parse_chunk};
+  ChunkList list{std::move(file), parse_mcap_chunk};
   list.channels.types_by_schema[0] = "";  // of channels that have no schema, or are not ROS's
-  return open_chunks(std::move(list), read_records, cache);
+  return open_chunks(std::move(list), read_mcap_records, cache);
 }
 
 }  // namespace anyrig::bags

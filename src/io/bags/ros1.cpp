@@ -45,7 +45,7 @@ void add_connection(const Fields& header, const Fields& data, Channels& channels
   channels.types_by_schema[id] = data.text("type");
 }
 
-void parse_chunk(std::string_view records, std::vector<ChunkEntry>& entries, Channels* channels) {
+void parse_ros1_chunk(std::string_view records, std::vector<ChunkEntry>& entries, Channels* channels) {
   for (ByteReader in(records, ""); !in.rest().empty();) {
     const Fields header{in.sized()};
     const std::string_view data = in.sized();
@@ -93,7 +93,7 @@ Chunk chunk_of(Outline& record, const OpenFile& file) {
           compression_named(header.text("compression"), file.name())};
 }
 
-void read_records(ChunkList& list) {
+void read_ros1_records(ChunkList& list) {
   const OpenFile& file = *list.file;
   std::uint64_t offset = kFirstLine.size();
   Op last{};
@@ -119,7 +119,7 @@ void read_records(ChunkList& list) {
 std::unique_ptr<BagFile> open_ros1(std::shared_ptr<const OpenFile> file, ChunkCache& cache) {
   if (file->read(0, kFirstLine.size()).view != kFirstLine)
     throw Error(file->name() + " is not of bag format 2.0; run `rosbag fix` on it");
-  return open_chunks({std::move(file), parse_chunk}, read_records, cache);
+  return open_chunks({std::move(file), parse_ros1_chunk}, read_ros1_records, cache);
 }
 
 }  // namespace anyrig::bags

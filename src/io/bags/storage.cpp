@@ -11,13 +11,12 @@
 #include <zstd.h>
 
 #include "geometry/error.hpp"
+#include "io/file.hpp"
 
 namespace anyrig::bags {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string last_error() { return std::error_code(errno, std::generic_category()).message(); }
 
 // Takes what it can off the front of the input, and says how much output it made. Empty for damage.
 using Step = std::function<std::optional<std::size_t>(std::string_view& input, std::span<char> output)>;
@@ -91,7 +90,7 @@ void unpack(const OpenFile& packed, const fs::path& path) {
 
 OpenFile::OpenFile(const fs::path& path, std::string name)
     : name_(std::move(name)), descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
-  if (descriptor_ < 0) throw Error("cannot read " + name_ + ": " + last_error());
+  if (descriptor_ < 0) throw Error("cannot read " + name_ + ": " + last_error().message());
   size_ = std::max<off_t>(lseek(descriptor_, 0, SEEK_END), 0);
 }
 
@@ -105,7 +104,7 @@ Bytes OpenFile::read(std::uint64_t offset, std::uint64_t count) const {
   for (std::uint64_t done = 0; done < count;) {
     const ssize_t got = pread(descriptor_, row.data + done, count - done, static_cast<off_t>(offset + done));
     if (got == 0 || (got < 0 && errno != EINTR))
-      throw Error("cannot read " + name_ + ": " + (got == 0 ? "it has shrunk" : last_error()));
+      throw Error("cannot read " + name_ + ": " + (got == 0 ? "it has shrunk" : last_error().message()));
     done += std::max<ssize_t>(got, 0);
   }
   return Bytes::all_of(row);
@@ -154,7 +153,7 @@ UnpackedFile::UnpackedFile(const OpenFile& packed) {
   std::string name = (fs::temp_directory_path() / "anyrig-XXXXXX").string();
   const int descriptor = mkstemp(name.data());
   if (descriptor < 0) {
-    throw Error("cannot unpack " + packed.name() + " into " + name + ": " + last_error() +
+    throw Error("cannot unpack " + packed.name() + " into " + name + ": " + last_error().message() +
                 "; set TMPDIR to a writable folder");
   }
   close(descriptor);

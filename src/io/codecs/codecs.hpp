@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string_view>
 
 #include <opencv2/core/mat.hpp>
@@ -23,6 +24,14 @@ inline void check_image_size(std::int64_t width, std::int64_t height, const std:
               " are not supported; resize them to between " + std::to_string(kMinImageSide) + " and " +
               std::to_string(kMaxImageSide) + " pixels a side");
 }
+
+struct StatedSize {
+  std::int64_t width = 0;
+  std::int64_t height = 0;
+};
+
+// From the header of a BMP, TIFF, WebP or Netpbm file. Empty for anything else.
+std::optional<StatedSize> stated_size(std::string_view bytes);
 
 cv::Mat decode_png(std::string_view bytes);
 cv::Mat decode_jpeg(std::string_view bytes);

@@ -16,7 +16,6 @@ cv::Mat decode_with_opencv(std::string_view bytes) {
   } catch (const cv::Exception&) {
     return {};
   }
-  if (!image.empty()) check_image_size(image.cols, image.rows);
   return image;
 }
 

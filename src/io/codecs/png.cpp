@@ -48,8 +48,10 @@ std::vector<Chunk> critical_chunks(std::string_view bytes) {
   return {};
 }
 
+// The buffers between a file and its image are kept, since fresh pages for them cost a third of the time.
 bool inflate(const std::vector<Chunk>& chunks, cv::Mat& rows) {
-  std::string stream;
+  thread_local std::string stream;
+  stream.clear();
   stream.reserve(chunks.back().bytes.data() - chunks.front().bytes.data());
   for (const Chunk& chunk : chunks) {
     if (chunk.type() == "IDAT") stream += chunk.data();
@@ -136,7 +138,10 @@ cv::Mat decode_png(std::string_view bytes) {
   cv::Mat image(static_cast<int>(height), static_cast<int>(width),
                 CV_MAKETYPE(bits == 8 ? CV_8U : CV_16U, channels));
   const int stride = (channels + alpha_channels) * bits / 8;
-  cv::Mat rows(image.rows, 1 + image.cols * stride, CV_8U);  // each starts with the number of its filter
+  const int row_bytes = 1 + image.cols * stride;  // each starts with the number of its filter
+  thread_local std::vector<uchar> filtered;
+  filtered.resize(std::max(filtered.size(), static_cast<std::size_t>(image.rows) * row_bytes));
+  cv::Mat rows(image.rows, row_bytes, CV_8U, filtered.data());
   if (!inflate(chunks, rows)) return {};
   if (channels == 1) return bits == 8 ? unfilter<1>(rows, stride, image) : unfilter<2>(rows, stride, image);
   return bits == 8 ? unfilter<3>(rows, stride, image) : unfilter<6>(rows, stride, image);

@@ -24,7 +24,7 @@ std::int64_t read_time(const Row& row) {
 }
 
 // The calibration is a download of its own, which some tools unpack into DATE_calib.
-std::vector<fs::path> find_calibration(const fs::path& drive) {
+std::vector<fs::path> find_raw_calibration(const fs::path& drive) {
   const fs::path day = fs::canonical(drive).parent_path();
   const fs::path unpacked = day.parent_path() / (day.filename().string() + "_calib");
   for (const fs::path& folder : {drive, day, unpacked, unpacked / day.filename()}) {
@@ -58,7 +58,7 @@ std::optional<Layout> kitti_raw_layout(const fs::path& folder, Warnings& warning
     layout.cameras.back().camera = camera;
   }
   if (layout.cameras.empty()) return std::nullopt;
-  layout.calibration = find_calibration(folder);
+  layout.calibration = find_raw_calibration(folder);
   return layout;
 }
 

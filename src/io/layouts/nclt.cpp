@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 constexpr TimeNs kNsPerMicrosecond = 1000;
 constexpr std::size_t kTruthFields = 7;
 
-fs::path images_of(const fs::path& session, int number) {
+fs::path lb3_folder(const fs::path& session, int number) {
   return session / "lb3" / ("Cam" + std::to_string(number));
 }
 
@@ -107,8 +107,8 @@ Trajectory at_times_of(const Footage& footage, const Trajectory& poses) {
 std::optional<Layout> nclt_layout(const fs::path& folder, Warnings& warnings) {
   Layout layout{.name = "NCLT"};
   for (int number = 1; number <= NcltCamera::kCount; ++number) {
-    if (!fs::is_directory(images_of(folder, number))) continue;
-    layout.cameras.push_back(footage_by_count(images_of(folder, number), kNsPerMicrosecond, warnings));
+    if (!fs::is_directory(lb3_folder(folder, number))) continue;
+    layout.cameras.push_back(footage_by_count(lb3_folder(folder, number), kNsPerMicrosecond, warnings));
     layout.cameras.back().camera = number - 1;
   }
   if (layout.cameras.empty()) return std::nullopt;
@@ -140,12 +140,12 @@ Trajectory read_nclt_truth(const fs::path& path) {
 }
 
 std::optional<Trajectory> nclt_session_truth(const fs::path& session) {
-  if (!fs::is_directory(images_of(session, 1))) return std::nullopt;
+  if (!fs::is_directory(lb3_folder(session, 1))) return std::nullopt;
   const std::string name = "groundtruth_" + fs::canonical(session).filename().string() + ".csv";
   const fs::path file = find_download(session, {"ground_truth", "groundtruth", ""}, name);
   Warnings strays;
   Trajectory truth =
-      at_times_of(footage_by_count(images_of(session, 1), kNsPerMicrosecond, strays), read_nclt_truth(file));
+      at_times_of(footage_by_count(lb3_folder(session, 1), kNsPerMicrosecond, strays), read_nclt_truth(file));
   if (truth.empty()) throw Error(file.string() + " covers none of the session's images; check its date");
   return truth;
 }

@@ -14,6 +14,9 @@ bool is_kitti_360_truth(const Row& first);
 Trajectory read_kitti_360_truth(const std::filesystem::path& path);
 std::optional<std::filesystem::path> kitti_360_truth_file(const std::filesystem::path& drive);
 
+// Empty unless the folder is a EuRoC sequence with state_groundtruth_estimate0.
+std::optional<Trajectory> euroc_truth(const std::filesystem::path& sequence);
+
 // groundtruth_DATE.csv.
 bool is_nclt_truth(const Row& first);
 Trajectory read_nclt_truth(const std::filesystem::path& path);

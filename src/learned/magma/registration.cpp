@@ -14,7 +14,7 @@ namespace {
 
 using Sight = MagmaNetwork::Sight;
 
-constexpr std::size_t kMaxViews = 6;
+constexpr std::size_t kMaxViewsPerSide = 6;
 constexpr int kClaimsAlongSide = 28;
 constexpr double kTolerance = 0.07;  // of the distance to the scene
 constexpr double kLeastAgreeingShare = 0.25;
@@ -40,7 +40,7 @@ struct Half {
   Half(const Submap& submap, int camera, int image_side) : side{&submap} {
     const InputView square(submap.rig[camera].lens, {image_side, image_side});
     pinhole = square.pinhole();
-    for (const auto& [keyframe, view] : side_of(submap, camera, kMaxViews).views) {
+    for (const auto& [keyframe, view] : side_of(submap, camera, kMaxViewsPerSide).views) {
       const cv::Mat pixels = picture_of(*view);
       if (pixels.empty()) continue;
       const SE3 pose = keyframe->odom_from_rig * keyframe->rig_from_view(*view);

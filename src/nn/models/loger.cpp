@@ -23,16 +23,17 @@ constexpr Index kFirstPatch = kRegisters + 1;
 constexpr int kWindowsRemembered = 5;
 
 // What to seed.
-struct Shape {
+struct LogerShape {
   Dinov2Shape encoder{.width = 1024, .depth = 24, .registers = 4};
   Index depth = 36, sliding_layers = 4, decoder_depth = 5;
   Index side = 505, views = 32;
   bool star = false;
 };
 
-Shape shape_of(std::string_view size) {
-  Shape shape =
-      size.ends_with("tiny") ? Shape{{.width = 64, .depth = 2, .registers = 4}, 10, 2, 1, 98, 8} : Shape{};
+LogerShape loger_shape(std::string_view size) {
+  LogerShape shape = size.ends_with("tiny")
+                         ? LogerShape{{.width = 64, .depth = 2, .registers = 4}, 10, 2, 1, 98, 8}
+                         : LogerShape{};
   shape.star = size.starts_with("star");
   return shape;
 }
@@ -50,9 +51,9 @@ struct Memory {
 
 // Pi3's alternating blocks. Fast weights follow each that attends within views, and attention to the previous
 // window follows every fourth of those, counted from the end.
-class Trunk {
+class LogerTrunk {
  public:
-  Trunk(const Weights& weights, Index width, const Shape& shape)
+  LogerTrunk(const Weights& weights, Index width, const LogerShape& shape)
       : blocks_(read_blocks(weights / "decoder", weights.count("decoder", shape.depth),
                             block_options(width, true))),
         sliding_(read_blocks(weights / "swa_layers", weights.count("swa_layers", shape.sliding_layers),
@@ -142,10 +143,10 @@ std::pair<Tensor, Tensor> fit_axis(const Tensor& slopes, const Tensor& weights) 
 
 class Loger final : public GeometryModel {
  public:
-  Loger(const Weights& weights, const Shape& shape)
+  Loger(const Weights& weights, const LogerShape& shape)
       : device_(weights.compute().device),
-        side_(weights.setting("side", Shape{}.side, shape.side)),
-        views_(weights.setting("views", Shape{}.views, shape.views)),
+        side_(weights.setting("side", LogerShape{}.side, shape.side)),
+        views_(weights.setting("views", LogerShape{}.views, shape.views)),
         encoder_(weights / "encoder", {shape.encoder}),
         width_(encoder_.width()),
         trunk_(weights, width_, shape),
@@ -242,7 +243,7 @@ class Loger final : public GeometryModel {
   Index views_;
   Dinov2 encoder_;
   Index width_;
-  Trunk trunk_;
+  LogerTrunk trunk_;
   Decoder point_decoder_, confidence_decoder_, camera_decoder_;
   Linear points_, confidence_;
   PooledPoseHead pose_head_;
@@ -257,7 +258,7 @@ class Loger final : public GeometryModel {
 }  // namespace
 
 std::unique_ptr<Network> build_loger(const Weights& weights, std::string_view size) {
-  return std::make_unique<Loger>(weights, shape_of(size));
+  return std::make_unique<Loger>(weights, loger_shape(size));
 }
 
 }  // namespace anyrig::nn

@@ -11,7 +11,7 @@
 namespace anyrig::nn {
 namespace {
 
-constexpr double kEpsilon = 1e-6;
+constexpr double kNormEpsilon = 1e-6;
 constexpr Index kCellChannels = 3 * Dinov2::kPatch * Dinov2::kPatch;
 
 // Unit bearings [views, 3, 224, 224], each in its own camera's frame.
@@ -41,7 +41,7 @@ class RayEncoder {
   RayEncoder(const Weights& weights, Index width, Index seeded_middle)
       : first_(weights / "conv_in", kCellChannels, kCellChannels),
         last_(weights / "encoder.2", width, width, {.kernel = 1}),
-        norm_(weights / "norm_layer", width, kEpsilon) {
+        norm_(weights / "norm_layer", width, kNormEpsilon) {
     const Index middle = weights.size("encoder.0.conv1.weight", 0, seeded_middle);
     add_unit(weights / "encoder.0", kCellChannels, middle);
     add_unit(weights / "encoder.1", middle, width);
@@ -78,7 +78,7 @@ class NumberEncoder {
                 {weights / "encoder.0.0.1", 128, 256},
                 {weights / "encoder.0.1", 256, 512}},
         last_(weights / "encoder.1", 512, width),
-        norm_(weights / "norm_layer", width, kEpsilon) {}
+        norm_(weights / "norm_layer", width, kNormEpsilon) {}
 
   Tensor operator()(Tensor x) const {
     for (const Linear& layer : hidden_) x = layer(x, Activation::kGelu);
@@ -101,12 +101,12 @@ class MapAnything : public RigFrontEnd {
         rotations_(weights.in_fp32() / "cam_rot_encoder", 4, encoder_.width()),
         positions_(weights.in_fp32() / "cam_trans_encoder", 3, encoder_.width()),
         scale_(weights.in_fp32() / "cam_trans_scale_encoder", 1, encoder_.width()),
-        fusion_norm_(weights / "fusion_norm_layer", encoder_.width(), kEpsilon),
+        fusion_norm_(weights / "fusion_norm_layer", encoder_.width(), kNormEpsilon),
         projection_(weights / "info_sharing.proj_embed", encoder_.width(), width_),
         scale_token_(
             projection_(weights.get("scale_token", {encoder_.width()}).view({1, 1, -1})).to(at::kFloat)),
         first_view_mark_(weights.get("info_sharing.view_pos_table", {1, width_})),
-        final_norm_(weights / "info_sharing.norm", width_, kEpsilon) {
+        final_norm_(weights / "info_sharing.norm", width_, kNormEpsilon) {
     const char* blocks = "info_sharing.self_attention_blocks";
     blocks_ = read_blocks(weights / blocks, weights.count(blocks, is_tiny ? 4 : 24),
                           {.attention = {width_, width_ / Dinov2::kHeadWidth}, .layer_scale = false});

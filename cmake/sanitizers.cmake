@@ -1,0 +1,17 @@
+# For `make sanitize` and `make fuzz`, which build with Clang.
+if(NOT ANYRIG_SANITIZE)
+  return()
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only -fno-omit-frame-pointer -DNDEBUG")
+add_compile_options(-fsanitize=${ANYRIG_SANITIZE} -fno-sanitize-recover=all)
+add_link_options(-fsanitize=${ANYRIG_SANITIZE})
+if(ANYRIG_SANITIZE STREQUAL thread)
+  foreach(header concurrent_queue global_control parallel_for parallel_for_each task_arena task_group)
+    file(CONFIGURE OUTPUT stand-ins/tbb/${header}.h CONTENT "#include \"${PROJECT_SOURCE_DIR}/tests/plain_threads.hpp\"\n")
+  endforeach()
+  include_directories(BEFORE ${PROJECT_BINARY_DIR}/stand-ins)
+else()
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  # Checks of every pointer make Eigen several times slower to build and run. The parsers get them back.
+  add_compile_options(-fno-sanitize=alignment,function,null,object-size,pointer-overflow,vptr)
+endif()

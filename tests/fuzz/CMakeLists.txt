@@ -1,0 +1,31 @@
+# With the address sanitizer these are libFuzzer's programs. Otherwise they are only compiled, so that they stay whole.
+set(CMAKE_UNITY_BUILD OFF)
+add_custom_target(fuzzers)
+
+function(anyrig_fuzzer name)
+  if(ANYRIG_SANITIZE MATCHES address)
+    add_executable(${name}_fuzzer EXCLUDE_FROM_ALL ${name}_fuzzer.cpp)
+    target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+    add_dependencies(fuzzers ${name}_fuzzer)
+  else()
+    add_library(${name}_fuzzer OBJECT ${name}_fuzzer.cpp)
+    target_compile_options(${name}_fuzzer PRIVATE -O0)
+  endif()
+  target_include_directories(${name}_fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${name}_fuzzer PRIVATE ${ARGN})
+endfunction()
+
+anyrig_fuzzer(bags anyrig_io)
+anyrig_fuzzer(calibration anyrig_io)
+anyrig_fuzzer(fleet anyrig_fleet)
+anyrig_fuzzer(maps anyrig_atlas)
+if(TARGET anyrig_nn)
+  anyrig_fuzzer(checkpoints anyrig_nn GTest::gmock)
+endif()
+
+# Their branches guide the search.
+foreach(library anyrig_io anyrig_map anyrig_fleet anyrig_nn)
+  if(ANYRIG_SANITIZE MATCHES address AND TARGET ${library})
+    target_compile_options(${library} PRIVATE -fsanitize=fuzzer-no-link,alignment,null,pointer-overflow)
+  endif()
+endforeach()
