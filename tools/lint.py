@@ -101,6 +101,19 @@ def tidy(files: list[Path], jobs: int) -> bool:
         return all(list(pool.map(check, stale)))
 
 
+def depend_one_way(files: list[Path]) -> bool:
+    rows = re.findall(r"^\| (`.*?`) \|", Path("docs/architecture.md").read_text(), re.MULTILINE)
+    order = re.findall(r"`(\w+)`", " ".join(rows))
+    faults = [
+        f"{file} includes {header}, from a later folder of docs/architecture.md"
+        for file in files
+        for header in direct_includes(file)
+        if file.is_relative_to("src") and order.index(header.parts[1]) > order.index(file.parts[1])
+    ]
+    print(*faults, sep="\n", end="\n" * bool(faults))
+    return not faults
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", type=Path, help="default: the whole project")
@@ -126,6 +139,7 @@ def main() -> int:
             not python or run("ruff", "format", "--diff", *python),
             not python or run("ruff", "check", *python),
             not typed or run("mypy", *typed),
+            depend_one_way(cpp),
             not cpp or tidy(cpp, arguments.jobs),
         ]
     return 0 if all(results) else 1

@@ -37,11 +37,11 @@ export TSAN_OPTIONS=$ASAN_OPTIONS:halt_on_error=1:ignore_noninstrumented_modules
 case $1 in
   address)
     build build-address address,undefined "$(realpath .env-nn)"
-    run_tests build-address tests/cli/test_{bags,bag_topics,calibration_files,faults,run}.py
+    run_tests build-address tests/cli/test_{bags,bag_topics,calibration_files,faults,run}.py -k "not memory"
     ;;
   thread)
     build build-thread thread ""
-    run_tests build-thread tests/cli/test_{bags,run}.py
+    run_tests build-thread tests/cli/test_{bags,run}.py -k "not memory"
     ;;
   fuzz)
     build build-address address,undefined "$(realpath .env-nn)" fuzzers

@@ -1,7 +1,5 @@
 #include "calibration/pose_correction.hpp"
 
-#include <utility>
-
 #include "calibration/nearest_rotation.hpp"
 
 namespace anyrig {
@@ -20,16 +18,6 @@ SE3 corrected_motion(const SE3& second_from_first, const Mat3& first_scaling, co
   // The essential matrix fixes only the part of that which lies across the translation.
   const Vec3 along = translation.isZero() ? Vec3::UnitZ() : translation.normalized();
   return {nearest_rotation(skewed - along * along.transpose() * skewed), translation};
-}
-
-Trajectory corrected_poses(Trajectory poses, const Mat3& scaling) {
-  SE3 world_from_previous = poses.empty() ? SE3() : poses.front().world_from_rig;
-  for (std::size_t i = 1; i < poses.size(); ++i) {
-    SE3& pose = poses[i].world_from_rig;
-    const SE3 step = pose.inverse() * std::exchange(world_from_previous, pose);
-    pose = poses[i - 1].world_from_rig * corrected_motion(step, scaling, scaling).inverse();
-  }
-  return poses;
 }
 
 }  // namespace anyrig

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "geometry/lens.hpp"
-#include "geometry/trajectory.hpp"
+#include "geometry/types.hpp"
 
 // CAL²M's pose correction, for poses that were estimated under the wrong pinhole intrinsics and cannot be
 // solved again. The matches were right, so the fundamental matrix is kept. It suits forward motion, and can
@@ -14,8 +14,5 @@ Mat3 assumed_from_true(const Intrinsics& assumed, const Intrinsics& better);
 // Each matrix is assumed_from_true() of that view's camera. Lengths along the optical axis do not change, so
 // depth images stay valid.
 SE3 corrected_motion(const SE3& second_from_first, const Mat3& first_scaling, const Mat3& second_scaling);
-
-// Corrects each step of one camera's poses, and chains the steps again from the first pose.
-Trajectory corrected_poses(Trajectory poses, const Mat3& scaling);
 
 }  // namespace anyrig

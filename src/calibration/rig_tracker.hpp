@@ -39,9 +39,6 @@ class RigTracker {
   // One for each camera. Camera 0 is the reference, and never turns.
   const std::vector<MountEstimate>& estimates() const { return estimates_; }
 
-  // The given rig turned by each `rotation`. Baselines keep their lengths, but may tilt.
-  const Rig& tracked_rig() const { return tracked_; }
-
   // The rig to compute depth with now: the given one turned by each `correction_to_apply`.
   const Rig& rig_to_apply() const { return to_apply_; }
 

@@ -13,6 +13,9 @@ target_include_directories(anyrig_torch SYSTEM INTERFACE ${ANYRIG_TORCH_PREFIX}/
 target_compile_definitions(anyrig_torch INTERFACE AT_PER_OPERATOR_HEADERS)
 # The time is spent inside LibTorch, and its headers are slow to optimise.
 target_compile_options(anyrig_torch INTERFACE -O1)
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 18)
+  target_compile_options(anyrig_torch INTERFACE -fclang-abi-compat=17) # to name templates as LibTorch's GCC did
+endif()
 set(torch_libraries ${ANYRIG_TORCH_PREFIX}/lib)
 target_link_libraries(anyrig_torch INTERFACE -L${torch_libraries} -ltorch_cpu -lc10)
 target_link_options(anyrig_torch INTERFACE LINKER:-rpath,${torch_libraries})

@@ -43,24 +43,6 @@ TEST(PoseCorrection, MendsATurnThatWasEstimatedWithTheWrongFocalLength) {
   }
 }
 
-TEST(PoseCorrection, ChainsTheStepsFromTheFirstPose) {
-  const SE3 start(SO3::rotX(0.3), Vec3(1, 2, 3));
-  const SE3 step = SE3::exp((Vec6() << 0, 0, 1, 0, 5 * kDegree, 0).finished());
-  const Mat3 scaling = assumed_from_true(with_focal(790), with_focal(720));
-  const SE3 raw_step = estimate(step.inverse(), scaling).inverse();
-  Trajectory raw{{0, start}};
-  SE3 end = start;
-  for (TimeNs time_ns = 1; time_ns <= 18; ++time_ns) {
-    raw.push_back({time_ns, raw.back().world_from_rig * raw_step});
-    end *= step;
-  }
-  const Trajectory corrected = corrected_poses(raw, scaling);
-  EXPECT_EQ(corrected.front().world_from_rig.matrix(), start.matrix());
-  EXPECT_GT(angle_deg(raw.back().world_from_rig, end), 6);
-  EXPECT_LT(angle_deg(corrected.back().world_from_rig, end), 0.6);
-  EXPECT_LT((corrected.back().world_from_rig.translation() - end.translation()).norm(), 0.2);
-}
-
 TEST(PoseCorrection, ChangesNothingForTheRightLens) {
   for (const SE3& motion : {SE3(SO3::rotY(0.2), Vec3(1, 2, 3)), SE3::rotX(0.1)})
     EXPECT_LT((corrected_motion(motion, Mat3::Identity(), Mat3::Identity()).inverse() * motion).log().norm(),

@@ -14,7 +14,11 @@ bool is_available(bool for_bf16) {
   return __builtin_cpu_supports("avx512bw") != 0 && (!for_bf16 || __builtin_cpu_supports("avx512bf16") != 0);
 }
 
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((target("avx512f,avx512bw,avx512bf16,fma"))), apply_to = function)
+#else
 #pragma GCC target("avx512f,avx512bw,avx512bf16,fma")
+#endif
 
 namespace {
 
@@ -229,6 +233,10 @@ void attend(const Rows& queries, const Rows& packed_keys, const Rows& packed_val
             const Rows& out) {
   (queries.is_bf16 ? attend_in<true> : attend_in<false>)(queries, packed_keys, packed_values, key_count, out);
 }
+
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
 
 }  // namespace anyrig::nn::avx512
 
