@@ -1,4 +1,4 @@
-"""Times every command over image sizes, formats, camera counts and lengths, on recordings that it renders once."""
+"""Times every command over image sizes, formats, camera counts and lengths. It renders its inputs once."""
 
 import argparse
 import json
@@ -14,7 +14,16 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 ANYRIG = ROOT / "build/bin/anyrig"
-FFMPEG = [ROOT / ".env/bin/ffmpeg", "-loglevel", "error", "-framerate", "10", "-pattern_type", "glob", "-i"]
+FFMPEG: list[str | Path] = [
+    ROOT / ".env/bin/ffmpeg",
+    "-loglevel",
+    "error",
+    "-framerate",
+    "10",
+    "-pattern_type",
+    "glob",
+    "-i",
+]
 PERIOD_NS = 100_000_000
 
 Word = str | Path

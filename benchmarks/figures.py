@@ -1,4 +1,4 @@
-"""Prints the tables of accuracy and speed for the KITTI odometry, EuRoC and TUM RGB-D sequences under a folder."""
+"""Prints the accuracy and speed on the KITTI odometry, EuRoC and TUM RGB-D sequences under a folder."""
 
 import argparse
 import json
@@ -9,7 +9,6 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 ANYRIG = Path(__file__).resolve().parent.parent / "build/bin/anyrig"
 
@@ -44,16 +43,19 @@ def anyrig(*words: str | Path) -> str:
     return result.stdout
 
 
-def scores_of(run: Path, truth: Path, is_metric: bool) -> Any:
+def scores_of(run: Path, truth: Path, is_metric: bool) -> dict[str, float]:
     estimate = run / "trajectory.tum"
     if truth.suffix == ".txt":
         # KITTI's poses have no times. Its rows are the frames, of which the images may be the first few.
         rows = truth.read_text().splitlines()[: json.loads((run / "summary.json").read_text())["frames"]]
         truth = run / "truth.txt"
         truth.write_text("\n".join(rows))
-    return json.loads(
-        anyrig("eval", estimate, truth, "--json", "--no-plot", *([] if is_metric else ["--scale"]))
-    )
+    flags = ["--json", "--no-plot"] + ([] if is_metric else ["--scale"])
+    return {
+        name: value
+        for name, value in json.loads(anyrig("eval", estimate, truth, *flags)).items()
+        if value is not None
+    }
 
 
 def row_of(sequence: Sequence, inputs: list[str | Path]) -> tuple[str, bool]:
@@ -67,7 +69,7 @@ def row_of(sequence: Sequence, inputs: list[str | Path]) -> tuple[str, bool]:
         summary["scale"] if is_metric else "fitted",
         f"{summary['posed']} of {summary['frames']}",
         f"{scores['ate_m']:.3g}",
-        "" if scores["drift_pct"] is None else f"{scores['drift_pct']:.2f}",
+        f"{scores['drift_pct']:.2f}" if "drift_pct" in scores else "",
         f"{summary['time_s']['wall']:.2f}",
         f"{summary['frame_latency_ms']['p99']:.1f}",
     ]

@@ -20,7 +20,7 @@ struct Variant {
   bool calibrated = true;
 };
 
-void measure(const Footage& footage, const Variant& variant, int seeds) {
+void measure(const KnownFootage& footage, const Variant& variant, int seeds) {
   std::printf("%-36s", variant.name);
   for (int seed = 1; seed <= seeds; ++seed) {
     SlamOptions options{.odometry_only = !variant.loops};
@@ -41,7 +41,7 @@ void measure(const Footage& footage, const Variant& variant, int seeds) {
 // Counts its own time, and plays the footage to and fro.
 class TimedStandIn : public StandIn {
  public:
-  explicit TimedStandIn(const Footage& footage)
+  explicit TimedStandIn(const KnownFootage& footage)
       : StandIn(footage, {}), end_ns_(footage.truth.back().time_ns) {}
 
   TimeNs folded(TimeNs time_ns) const { return end_ns_ - std::abs(time_ns % (2 * end_ns_) - end_ns_); }
@@ -61,7 +61,7 @@ class TimedStandIn : public StandIn {
   TimeNs end_ns_;
 };
 
-void measure_time(const Footage& footage) {
+void measure_time(const KnownFootage& footage) {
   const auto network = std::make_shared<TimedStandIn>(footage);
   SlamOptions options;
   use_window_odometry(network, {}, options);
@@ -75,7 +75,7 @@ void measure_time(const Footage& footage) {
 }
 
 // Of the odometry alone, whose submaps are thrown away.
-void measure_memory(const Footage& footage) {
+void measure_memory(const KnownFootage& footage) {
   constexpr int kFrames = 10'000;
   constexpr int kFramesPerLine = 2000;
   const auto network = std::make_shared<TimedStandIn>(footage);
@@ -103,8 +103,8 @@ void measure_memory(const Footage& footage) {
 int main(int argc, char** argv) {
   using namespace anyrig;
   const int seeds = argc > 2 ? std::stoi(argv[2]) : 3;
-  const Footage footage(assisted_drive(sim::loop_path(argc > 1 ? std::stod(argv[1]) : 3000, 5),
-                                       argc > 3 ? std::stod(argv[3]) : 0.3));
+  const KnownFootage footage(assisted_drive(sim::loop_path(argc > 1 ? std::stod(argv[1]) : 3000, 5),
+                                            argc > 3 ? std::stod(argv[3]) : 0.3));
   std::setvbuf(stdout, nullptr, _IONBF, 0);
   if (seeds == 0) {
     measure_time(footage);

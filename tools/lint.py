@@ -50,7 +50,7 @@ def with_includes(source: Path) -> set[Path]:
 
 
 def compiled_units() -> dict[Path, tuple[Path, str]]:
-    """For each source, the file that the compiler is given, which may be a batch of several, and its command."""
+    """For each source, the file that is compiled, which may be a batch of several, and its command."""
     units = {}
     for entry in json.loads(Path("build/compile_commands.json").read_text()):
         unit = Path(entry["file"]).resolve().relative_to(ROOT)

@@ -20,7 +20,7 @@ Mat6 step_covariance(const SE3& previous, const PoseFit& fit, const SE3& pose, U
 
   const Vec3 travel = (pose.inverse() * previous).translation();
   const Vec3 along = (unit == UnitState::kYoung ? 0.2 : 0.02) * travel;
-  const double across = unit == UnitState::kYoung ? 0.02 * travel.norm() : 0;
+  const double across = unit == UnitState::kYoung ? 0.04 * travel.norm() : 0;
   covariance.topLeftCorner<3, 3>() += along * along.transpose() + across * across * Mat3::Identity();
   return covariance;
 }

@@ -1,4 +1,4 @@
-"""Degenerate footage, failing disks and kills: each ends in a status or a clear error, and loses nothing stored."""
+"""Degenerate footage, failing disks and kills: each ends in a status or an error, and loses nothing."""
 
 import contextlib
 import ctypes

@@ -12,7 +12,7 @@ constexpr std::array kTrialRigs{"stereo", "mono", "stereo in a room", "mono in a
 
 sim::SimulationOptions trial(int seed) {
   const std::string_view kind = kTrialRigs.at(seed % kTrialRigs.size());
-  sim::SimulationOptions options{.seed = 2000U + seed, .noise_grey = 1.0 + seed % 4};
+  sim::SimulationOptions options{.seed = 3000U + seed, .noise_grey = 1.0 + seed % 4};
   if (!kind.ends_with("room")) {
     options.rig = sim::named_rig(kind, 0.4);
     options.path = sim::drive_path(20, options.seed);

@@ -15,7 +15,7 @@ sim::SimulationOptions stereo_drive(Trajectory path) {
   return world;
 }
 
-SlamOptions assisted(const Footage& footage, const Faults& faults) {
+SlamOptions assisted(const KnownFootage& footage, const Faults& faults) {
   SlamOptions options;
   assist_sparse_odometry(std::make_shared<StandIn>(footage, faults), options);
   return options;
@@ -23,7 +23,7 @@ SlamOptions assisted(const Footage& footage, const Faults& faults) {
 
 // Of all pairs of a loop's places, the network is asked about a spread.
 TEST(WindowRegistration, BelievesTrueLoopsAndNoOthers) {
-  const Footage footage(stereo_drive(sim::loop_path(250, 5)));
+  const KnownFootage footage(stereo_drive(sim::loop_path(250, 5)));
   const SlamOptions options = assisted(footage, {});
   SlamLoop loop([](const Record&) {});
   loop.start({footage.rig}, {.annotators = options.annotators});
@@ -60,7 +60,7 @@ TEST(WindowRegistration, BelievesTrueLoopsAndNoOthers) {
 }
 
 TEST(BridgedOdometry, CarriesTheSparseOdometryOverALostStretchUnlessTheNetworkRaves) {
-  Footage footage(stereo_drive(sim::drive_path(90)));
+  KnownFootage footage(stereo_drive(sim::drive_path(90)));
   for (Image& image : footage.images) {
     // To the odometry this is a plain wall, while the network still sees its way.
     if (image.time_ns > 4'000'000'000 && image.time_ns < 7'500'000'000)
@@ -81,7 +81,7 @@ TEST(BridgedOdometry, CarriesTheSparseOdometryOverALostStretchUnlessTheNetworkRa
 
 class NetworkDepth : public InFolder {
  protected:
-  std::vector<ColouredPoint> cloud_of(const Footage& footage, const SlamOptions& options) {
+  std::vector<ColouredPoint> cloud_of(const KnownFootage& footage, const SlamOptions& options) {
     Slam slam(footage.rig, folder / std::to_string(runs_++), options);
     for (const Image& image : footage.images) slam.add(image);
     return slam.finish(DenseOptions{footage.replay()}).cloud;
@@ -92,7 +92,7 @@ class NetworkDepth : public InFolder {
 };
 
 TEST_F(NetworkDepth, FillsTheGapsThatStereoLeavesUnlessItIsNonsense) {
-  const Footage footage(stereo_drive(sim::drive_path(20)));
+  const KnownFootage footage(stereo_drive(sim::drive_path(20)));
   const std::size_t by_stereo = cloud_of(footage, {}).size();
   EXPECT_EQ(cloud_of(footage, assisted(footage, kRaving)).size(), by_stereo);
 

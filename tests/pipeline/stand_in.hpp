@@ -15,8 +15,8 @@
 namespace anyrig {
 
 // A simulated recording, rendered once.
-struct Footage {
-  explicit Footage(sim::SimulationOptions options) {
+struct KnownFootage {
+  explicit KnownFootage(sim::SimulationOptions options) {
     options.depth = true;
     sim::Simulation simulation(options);
     path = sim::completed(options).path;
@@ -72,7 +72,7 @@ struct Faults {
 // lens: each pose is the one that best explains the true pixels under that.
 class StandIn : public GeometryNetwork {
  public:
-  StandIn(const Footage& footage, Faults faults, Habits habits = {32, 4})
+  StandIn(const KnownFootage& footage, Faults faults, Habits habits = {32, 4})
       : footage_(footage), faults_(std::move(faults)), habits_(habits) {
     const Lens& lens = footage.rig[0].lens;
     pinhole_ = InputView(lens, StandIn::input_size({lens.width(), lens.height()})).pinhole();
@@ -199,7 +199,7 @@ class StandIn : public GeometryNetwork {
     return outputs;
   }
 
-  const Footage& footage_;
+  const KnownFootage& footage_;
   Faults faults_;
   Habits habits_;
   Intrinsics pinhole_;  // the true one of its input

@@ -10,14 +10,14 @@ namespace {
 using testing::Contains;
 using testing::HasSubstr;
 
-Trial run(const Footage& footage, const Faults& faults, const WindowOptions& window = {},
+Trial run(const KnownFootage& footage, const Faults& faults, const WindowOptions& window = {},
           SlamOptions options = {}, bool refine = false) {
   use_window_odometry(std::make_shared<StandIn>(footage, faults), window, options);
   return {footage, footage.rig, options, refine};
 }
 
 TEST(WindowOdometry, ClosesALoopAndNeedsEachOfItsSteps) {
-  const Footage footage(assisted_drive(sim::loop_path(400, 5), 0.3));
+  const KnownFootage footage(assisted_drive(sim::loop_path(400, 5), 0.3));
   const Faults faults{.bend_rad = 1 * kDegree, .stretch = 0.06};  // as much drift as on a long loop
   const Trial full = run(footage, faults);
   EXPECT_EQ(full.pieces.at(0).size(), footage.truth.size());
@@ -33,7 +33,7 @@ TEST(WindowOdometry, OneCameraIsChainedByDepthAndEncodesEachKeyframeOnce) {
   sim::SimulationOptions world = assisted_drive(sim::drive_path(120), 0.3);
   world.rig.pop_back();
   world.cameras.clear();
-  const Footage footage(world);
+  const KnownFootage footage(world);
   const auto network = std::make_shared<StandIn>(footage, Faults{}, GeometryNetwork::Habits{8, 3});
   SlamOptions options{.odometry_only = true};
   use_window_odometry(network, {}, options);
@@ -48,7 +48,7 @@ TEST(WindowOdometry, FindsTheLensAndTheAssistantThatTheNetworkMisjudges) {
   sim::SimulationOptions world = assisted_drive(sim::room_path(8), 0.4);
   world.world = sim::World::kRoom;
   world.rig[1].rig_from_cam = SE3::transX(0.2);
-  const Footage footage(world);
+  const KnownFootage footage(world);
   SlamOptions options{.odometry_only = true, .trust = CalibrationTrust::kGuessed};
   use_window_odometry(std::make_shared<StandIn>(footage, Faults{}), {}, options);
   const Trial trial(footage, footage.placeholder(), options, /*refine=*/false);
@@ -60,7 +60,7 @@ TEST(WindowOdometry, FindsTheLensAndTheAssistantThatTheNetworkMisjudges) {
 }
 
 TEST(WindowOdometry, ShortensItsWindowsWhenMemoryRunsOut) {
-  const Footage footage(assisted_drive(sim::drive_path(60), 0.3));
+  const KnownFootage footage(assisted_drive(sim::drive_path(60), 0.3));
   const Trial trial = run(footage, {.max_views = 13});
   EXPECT_EQ(trial.pieces.at(0).size(), footage.truth.size());
   EXPECT_LT(trial.error.ate_m, 0.6);
@@ -70,7 +70,7 @@ TEST(WindowOdometry, ShortensItsWindowsWhenMemoryRunsOut) {
 }
 
 TEST(WindowOdometry, NonsenseIsLostTrackingAndBendsNoPiece) {
-  const Footage footage(assisted_drive(sim::drive_path(150), 0.3));
+  const KnownFootage footage(assisted_drive(sim::drive_path(150), 0.3));
   const auto raves = [](TimeNs time_ns, bool /*is_side_window*/) {
     return time_ns > 8'000'000'000 && time_ns < 9'500'000'000;
   };
@@ -89,7 +89,7 @@ TEST(WindowOdometry, NonsenseIsLostTrackingAndBendsNoPiece) {
 class WindowMap : public InFolder {};
 
 TEST_F(WindowMap, IsDenseOpensAgainAndServesTheSparseOdometry) {
-  const Footage footage(assisted_drive(sim::drive_path(50), 0.4));
+  const KnownFootage footage(assisted_drive(sim::drive_path(50), 0.4));
   SlamOptions options;
   use_window_odometry(std::make_shared<StandIn>(footage, Faults{}), {}, options);
   Slam slam(footage.rig, folder / "window.db", options);

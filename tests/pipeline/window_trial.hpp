@@ -20,7 +20,7 @@ inline sim::SimulationOptions assisted_drive(Trajectory path, double size) {
 
 // A run that is kept in memory.
 struct Trial {
-  Trial(const Footage& footage, const Rig& rig, const SlamOptions& options, bool refine) {
+  Trial(const KnownFootage& footage, const Rig& rig, const SlamOptions& options, bool refine) {
     std::vector<Submap> submaps;
     SlamLoop loop(
         [&](const Record& record) {

@@ -2,10 +2,10 @@
 // directly in cam0, cam1, ..., with a rig.yaml beside them.
 
 #include "geometry/error.hpp"
-#include "io/calibration.hpp"
 #include "io/layouts/footage.hpp"
 #include "io/layouts/truth.hpp"
 #include "io/pose_matrix.hpp"
+#include "io/rigs/datasets.hpp"
 #include "io/text.hpp"
 
 namespace anyrig {
@@ -44,8 +44,7 @@ std::optional<Layout> euroc_layout(const fs::path& folder, Warnings& warnings) {
 std::optional<Trajectory> euroc_truth(const fs::path& sequence) {
   const fs::path states = sensors_in(sequence) / "state_groundtruth_estimate0" / "data.csv";
   if (!fs::exists(states)) return std::nullopt;
-  const fs::path sensor = sensors_in(sequence) / "cam0" / "sensor.yaml";
-  const SE3 body_from_cam = load_calibration({&sensor, 1}).cameras[0].body_from_cam.value_or(SE3());
+  const SE3 body_from_cam = euroc_body_from_cam(sensors_in(sequence) / "cam0" / "sensor.yaml");
   Trajectory truth;
   RowReader rows(states);
   for (std::optional<Row> row = rows.next_data(); row; row = rows.next()) {

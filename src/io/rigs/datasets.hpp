@@ -5,8 +5,11 @@
 
 #include "geometry/lens.hpp"
 
-// What the images and true poses of KITTI-360 and NCLT need from their calibrations. All throw Error.
+// What the images and true poses of some datasets need from their calibrations. All throw Error.
 namespace anyrig {
+
+// From a camera's sensor.yaml.
+SE3 euroc_body_from_cam(const std::filesystem::path& sensor);
 
 // For the rectified camera 0, from perspective.txt and the calib_cam_to_pose.txt beside it.
 SE3 kitti_360_vehicle_from_cam0(const std::filesystem::path& perspective);

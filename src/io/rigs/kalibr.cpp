@@ -5,6 +5,7 @@
 
 #include "io/kalibr_names.hpp"
 #include "io/pose_matrix.hpp"
+#include "io/rigs/datasets.hpp"
 #include "io/rigs/formats.hpp"
 
 namespace anyrig {
@@ -111,6 +112,10 @@ std::optional<Calibration> read_camchain(std::span<const Section> files) {
 std::optional<Calibration> read_euroc_sensors(std::span<const Section> files) {
   if (!std::ranges::all_of(files, [](const Section& file) { return file.has("T_BS"); })) return std::nullopt;
   return read_chain("EuRoC", files);
+}
+
+SE3 euroc_body_from_cam(const std::filesystem::path& sensor) {
+  return read_pose(Section::load(sensor), "T_BS");
 }
 
 }  // namespace anyrig
