@@ -90,8 +90,8 @@ TEST(StreamRigSamples, PairsGroupsThatOverlap) {
 TEST(StreamRigValidation, ChainsBlocksAtAnyPace) {
   const std::vector<Group> groups = drive(150);
   const std::vector<Stretch> stretches{groups};
-  for (const Pace pace : {Pace{2, 1}, {5, 3}, {24, 2}})
-    EXPECT_LT(drift_pct(stretches, pace, mean_motion(stretches, pace.stride)), 1e-6);
+  for (const Cadence cadence : {Cadence{2, 1}, {5, 3}, {24, 2}})
+    EXPECT_LT(drift_pct(stretches, cadence, mean_motion(stretches, cadence.stride)), 1e-6);
   EXPECT_GT(drift_pct(stretches, {3, 1}, mean_motion(stretches, 2)), 50);
 }
 

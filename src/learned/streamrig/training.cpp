@@ -137,9 +137,9 @@ class Training {
                             [&] { return draw_window(seen_.stretches, length, max_gap_, of_batch); });
       return windows;
     };
-    const Pace pace{(recipe_.shortest_window + recipe_.longest_window) / 2, (max_gap_ + 1) / 2};
+    const Cadence cadence{(recipe_.shortest_window + recipe_.longest_window) / 2, (max_gap_ + 1) / 2};
     course.validate = [&] {
-      return "unseen drift " + format_fixed(drift_pct(unseen_.stretches, pace, predictor()), 1) + " %";
+      return "unseen drift " + format_fixed(drift_pct(unseen_.stretches, cadence, predictor()), 1) + " %";
     };
     std::ostringstream settings;
     settings << recipe_.relocalisation.schedule.steps << ' ' << options_.start.value_or("")
@@ -148,7 +148,7 @@ class Training {
   }
 
   void conclude() {
-    Pace best;
+    Cadence best;
     double least_pct = INFINITY;
     for (int stride = 1; stride <= max_gap_; stride += (max_gap_ + 2) / 3) {
       std::string line =
@@ -156,7 +156,7 @@ class Training {
       for (int block = 2; block <= recipe_.longest_window; block = block < 4 ? block + 1 : block / 3 * 6) {
         const double pct = drift_pct(unseen_.stretches, {block, stride}, predictor());
         line += " " + format_fixed(pct, 1) + " % in blocks of " + std::to_string(block) + ",";
-        if (pct < least_pct) std::tie(best, least_pct) = std::pair(Pace{block, stride}, pct);
+        if (pct < least_pct) std::tie(best, least_pct) = std::pair(Cadence{block, stride}, pct);
       }
       line.pop_back();
       listener_.report(line);

@@ -25,28 +25,29 @@ std::vector<SE3> predict_all(std::span<const Sample> samples, const Predictor& p
   return poses;
 }
 
-PosePairs follow(Stretch stretch, Pace pace, const Predictor& predict) {
+PosePairs follow(Stretch stretch, Cadence cadence, const Predictor& predict) {
   PosePairs pairs;
   std::vector<Sample> blocks{{}};
-  for (std::size_t i = 0; i < stretch.size(); i += pace.stride) {
-    if (std::ssize(blocks.back()) == pace.block) blocks.push_back({blocks.back().back()});
+  for (std::size_t i = 0; i < stretch.size(); i += cadence.stride) {
+    if (std::ssize(blocks.back()) == cadence.block) blocks.push_back({blocks.back().back()});
     blocks.back().push_back(&stretch[i]);
     pairs.truth.push_back({stretch[i].time_ns, pose_of(stretch[i])});
   }
   pairs.estimate = pairs.truth;
   const std::vector<SE3> steps = predict_all(blocks, predict);
   for (std::size_t i = 0; i < steps.size(); ++i)
-    pairs.estimate[i + 1].world_from_rig = pairs.estimate[i - i % (pace.block - 1)].world_from_rig * steps[i];
+    pairs.estimate[i + 1].world_from_rig =
+        pairs.estimate[i - i % (cadence.block - 1)].world_from_rig * steps[i];
   return pairs;
 }
 
 }  // namespace
 
-double drift_pct(std::span<const Stretch> stretches, Pace pace, const Predictor& predict) {
+double drift_pct(std::span<const Stretch> stretches, Cadence cadence, const Predictor& predict) {
   double missed_m = 0, length_m = 0;
   for (const Stretch stretch : stretches) {
-    if (std::ssize(stretch) <= 2 * pace.stride) continue;
-    const PosePairs pairs = follow(stretch, pace, predict);
+    if (std::ssize(stretch) <= 2 * cadence.stride) continue;
+    const PosePairs pairs = follow(stretch, cadence, predict);
     const TrajectoryError error = evaluate(pairs);
     const SE3 miss = pairs.truth.back().world_from_rig.inverse() * pairs.estimate.back().world_from_rig;
     missed_m += error.drift ? error.drift->translation_pct / 100 * error.length_m : miss.translation().norm();
