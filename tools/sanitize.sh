@@ -13,11 +13,11 @@ build() {
   ninja -C "$folder" -j "$JOBS" "${@:4}"
 }
 
-# The unit tests, but for a hundred repeats of one run; then some of the command's.
+# The unit tests that do not match a pattern, then some of the command's. Sanitizers upset any measure of memory.
 run_tests() {
   ctest --test-dir "$1" --parallel "$JOBS" --output-on-failure --no-tests=error --timeout 1800 \
-    --exclude-regex PoseRegion
-  ANYRIG_BIN=$1/bin pytest --quiet "${@:2}"
+    --exclude-regex "$2"
+  ANYRIG_BIN=$1/bin pytest --quiet -k "not memory" "${@:3}"
 }
 
 # Each has a corpus that grows from run to run. An input that fails is saved beside it.
@@ -37,11 +37,11 @@ export TSAN_OPTIONS=$ASAN_OPTIONS:halt_on_error=1:ignore_noninstrumented_modules
 case $1 in
   address)
     build build-address address,undefined "$(realpath .env-nn)"
-    run_tests build-address tests/cli/test_{bags,bag_topics,calibration_files,faults,run}.py -k "not memory"
+    run_tests build-address "PoseRegion|TakesNoMoreMemory" tests/cli/test_{bags,bag_topics,calibration_files,faults,run}.py
     ;;
   thread)
     build build-thread thread ""
-    run_tests build-thread tests/cli/test_{bags,run}.py -k "not memory"
+    run_tests build-thread "PoseRegion|TakesNoMoreMemory" tests/cli/test_{bags,run}.py
     ;;
   fuzz)
     build build-address address,undefined "$(realpath .env-nn)" fuzzers
