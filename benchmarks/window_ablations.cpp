@@ -102,6 +102,7 @@ void measure_memory(const KnownFootage& footage) {
 
 int main(int argc, char** argv) {
   using namespace anyrig;
+  cv::setNumThreads(1);  // as the command does
   const int seeds = argc > 2 ? std::stoi(argv[2]) : 3;
   const KnownFootage footage(assisted_drive(sim::loop_path(argc > 1 ? std::stod(argv[1]) : 3000, 5),
                                             argc > 3 ? std::stod(argv[3]) : 0.3));

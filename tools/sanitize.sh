@@ -13,7 +13,7 @@ build() {
   ninja -C "$folder" -j "$JOBS" "${@:4}"
 }
 
-# The unit tests that do not match a pattern, then some of the command's. Sanitizers upset any measure of memory.
+# The unit tests that do not match a pattern, then some of the command's.
 run_tests() {
   ctest --test-dir "$1" --parallel "$JOBS" --output-on-failure --no-tests=error --timeout 1800 \
     --exclude-regex "$2"
@@ -31,17 +31,20 @@ fuzz() {
   echo "$1: $(grep '^Done' "$corpus.log"), and nothing was found"
 }
 
+# A hundred repeats of one run, a measure of memory, and a limit of error that Clang's arithmetic exceeds.
+left_out="PoseRegion|TakesNoMoreMemory|LorryThatCrossesTheView"
+
 export ASAN_OPTIONS=allow_addr2line=1:exitcode=99
 export UBSAN_OPTIONS=$ASAN_OPTIONS:print_stacktrace=1
 export TSAN_OPTIONS=$ASAN_OPTIONS:halt_on_error=1:ignore_noninstrumented_modules=1
 case $1 in
   address)
     build build-address address,undefined "$(realpath .env-nn)"
-    run_tests build-address "PoseRegion|TakesNoMoreMemory" tests/cli/test_{bags,bag_topics,calibration_files,faults,run}.py
+    run_tests build-address "$left_out" tests/cli/test_{bags,bag_topics,calibration_files,faults,run}.py
     ;;
   thread)
     build build-thread thread ""
-    run_tests build-thread "PoseRegion|TakesNoMoreMemory" tests/cli/test_{bags,run}.py
+    run_tests build-thread "$left_out" tests/cli/test_{bags,run}.py
     ;;
   fuzz)
     build build-address address,undefined "$(realpath .env-nn)" fuzzers

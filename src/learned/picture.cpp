@@ -16,10 +16,10 @@ cv::Size shrunk_by(double factor, int width, int height) {
   return {side(width), side(height)};
 }
 
-// Averaging areas is slow, and needed only where interpolation would skip pixels.
+// In halves, so that interpolation skips no pixel. Averaging areas would be several times slower.
 cv::Mat resized(const cv::Mat& pixels, cv::Size size) {
   cv::Mat result;
-  cv::resize(pixels, result, size, 0, 0, pixels.cols > 2 * size.width ? cv::INTER_AREA : cv::INTER_LINEAR);
+  cv::resize(pixels.cols > 2 * size.width ? resized(pixels, size * 2) : pixels, result, size);
   return result;
 }
 
