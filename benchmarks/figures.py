@@ -62,7 +62,7 @@ def row_of(sequence: Sequence, inputs: list[str | Path]) -> tuple[str, bool]:
     with tempfile.TemporaryDirectory() as folder:
         anyrig("run", *inputs, "-o", folder)
         summary = json.loads((Path(folder) / "summary.json").read_text())
-        is_metric = summary["scale"] != "unobservable"
+        is_metric = summary["scale"] in ("stereo", "depth", "rig motion")
         scores = scores_of(Path(folder), sequence.truth, is_metric)
     cells = [
         sequence.folder.name,

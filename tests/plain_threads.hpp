@@ -84,9 +84,11 @@ class blocked_range {
   Index begin_, end_;
 };
 
+struct simple_partitioner {};
+
 // Neighbouring indices go to different threads, since they are the likeliest to share something.
 template <typename Index>
-void parallel_for(Index begin, Index end, const auto& body) {
+void parallel_for(Index begin, Index end, const auto& body, simple_partitioner /*unused*/ = {}) {
   const Index stride = this_task_arena::max_concurrency() > 1 ? 2 : 1;
   const auto run_from = [&](Index first) {
     for (Index i = first; i < end; i += stride) body(i);
@@ -98,15 +100,13 @@ void parallel_for(Index begin, Index end, const auto& body) {
 }
 
 template <typename Index>
-void parallel_for(const blocked_range<Index>& range, const auto& body, const auto&... /*partitioner*/) {
+void parallel_for(const blocked_range<Index>& range, const auto& body) {
   parallel_for(range.begin(), range.end(), [&](Index i) { body(blocked_range<Index>(i, i + 1)); });
 }
 
 void parallel_for_each(auto& items, const auto& body) {
   parallel_for(std::size_t{0}, items.size(), [&](std::size_t i) { body(items[i]); });
 }
-
-struct simple_partitioner {};
 
 template <typename Item>
 class concurrent_queue {
