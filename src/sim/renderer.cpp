@@ -160,8 +160,10 @@ Renderer::Renderer(const Lens& lens) : corner_bearings_(lens.height() + 1, lens.
 cv::Mat Renderer::radiance(const Scene& scene, const SE3& scene_from_cam) const {
   const View view(scene, corner_bearings_, scene_from_cam);
   cv::Mat_<float> image(corner_bearings_.rows - 1, corner_bearings_.cols - 1, 0.0F);
-  tbb::parallel_for(0, image.rows, kTileSide,
-                    [&](int top) { std::make_unique<TileRenderer>(view)->render_band(top, image); });
+  tbb::parallel_for(0, (image.rows + kTileSide - 1) / kTileSide, [&](int band) {
+    const int top = band * kTileSide;
+    std::make_unique<TileRenderer>(view)->render_band(top, image);
+  });
   return image;
 }
 
