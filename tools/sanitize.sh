@@ -36,7 +36,7 @@ left_out="PoseRegion|TakesNoMoreMemory|LorryThatCrossesTheView|ClosesALoopAndBea
 
 export ASAN_OPTIONS=allow_addr2line=1:exitcode=99
 export UBSAN_OPTIONS=$ASAN_OPTIONS:print_stacktrace=1
-export TSAN_OPTIONS=$ASAN_OPTIONS:halt_on_error=1:ignore_noninstrumented_modules=1
+export TSAN_OPTIONS=$ASAN_OPTIONS:halt_on_error=1:suppressions=$PWD/tools/thread-sanitizer.supp
 case $1 in
   address)
     build build-address address,undefined "$(realpath .env-nn)"
