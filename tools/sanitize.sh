@@ -44,6 +44,7 @@ case $1 in
     ;;
   thread)
     build build-thread thread ""
+    export OPENCV_FOR_THREADS_NUM=1 OMP_NUM_THREADS=1 # the sanitizer cannot see how OpenMP orders its threads
     run_tests build-thread "$left_out" tests/cli/test_{bags,run}.py
     ;;
   fuzz)
