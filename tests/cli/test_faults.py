@@ -80,7 +80,8 @@ def test_blank_frames_end_in_an_error(drive, tmp_path, grey, calibrated, cameras
     images = repeated(tmp_path / "blank", Image.new("L", first_image(drive, 0).size, grey))
     flags = ["--calib", drive / "rig.yaml", "--dense"] if calibrated else []
     assert "light and texture" in error_of("run", *[images] * cameras, *flags, "-o", tmp_path / "run")
-    assert "map.db" in error_of("export", tmp_path / "run", "-o", tmp_path / "exported")
+    error = error_of("export", tmp_path / "run", "-o", tmp_path / "exported")
+    assert ("map.db holds no keyframes" if calibrated else "map.db is missing") in error
 
 
 def test_blank_frames_leave_a_calibration_unobserved(drive, tmp_path):
@@ -165,7 +166,9 @@ def test_a_disk_may_fill_at_any_point(drive, tmp_path):
             signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
             resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
-        assert "disk full" in error_of("run", drive, "-o", tmp_path / str(share), preexec_fn=limit_files)
+        error = error_of("run", drive, "-o", tmp_path / str(share), preexec_fn=limit_files)
+        assert "map.db" in error
+        assert "disk full" in error
         recovered.append(assert_recovers(tmp_path / str(share), whole))
     assert recovered[-1]
 
